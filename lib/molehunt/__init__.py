@@ -1,0 +1,1 @@
+"""Turns a company's activity logs into a short, explained list of people to look at."""

@@ -1,0 +1,1 @@
+"""Augmenters, detectors and their measures: arrays in and out, no Spark."""

@@ -1,0 +1,1 @@
+"""A made-up company's logs, in CERT's format."""

@@ -1,0 +1,1 @@
+"""The Spark session, and Delta reads and writes."""

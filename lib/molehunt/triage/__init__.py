@@ -1,0 +1,1 @@
+"""From scores to an analyst's queue."""

@@ -1,0 +1,1 @@
+"""Log sources, tables and features."""
