@@ -1,1 +1,5 @@
-"""A made-up company's logs, in CERT's format."""
+"""A seeded company, with insiders, written as CERT logs and answers."""
+
+from molehunt.simulate.run import Summary, simulate
+
+__all__ = ["Summary", "simulate"]
