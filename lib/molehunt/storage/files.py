@@ -1,0 +1,76 @@
+"""Plain files wherever Spark can write, with Spark's own credentials."""
+
+import shutil
+import uuid
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+
+class Location:
+    """A file or folder, through Hadoop's file systems."""
+
+    def __init__(self, spark: SparkSession, uri: str) -> None:
+        self._spark = spark
+        self._jvm: Any = spark._jvm
+        is_bare_path = "://" not in uri and not uri.startswith(("file:", "dbfs:"))
+        # Hadoop would resolve a bare path against its default file system and the JVM's folder.
+        self.uri = f"file:{Path(uri).expanduser().resolve()}" if is_bare_path else uri.rstrip("/")
+        self._path = self._jvm.org.apache.hadoop.fs.Path(self.uri)
+        self._system = self._path.getFileSystem(spark._jsc.hadoopConfiguration())
+        if self.uri.startswith("file:"):
+            self._system = self._system.getRawFileSystem()  # No .crc file beside each of ours.
+
+    def __str__(self) -> str:
+        return self._path.toUri().getPath() if self.uri.startswith("file:") else self.uri
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(self._spark, f"{self.uri}/{name}")
+
+    def exists(self) -> bool:
+        return self._system.exists(self._path)
+
+    def is_file(self) -> bool:
+        return self._system.isFile(self._path)
+
+    def names(self) -> list[str]:
+        return sorted(entry.getPath().getName() for entry in self._system.listStatus(self._path))
+
+    def read_bytes(self) -> bytes:
+        stream = self._system.open(self._path)
+        try:
+            return bytes(self._jvm.org.apache.commons.io.IOUtils.toByteArray(stream))
+        finally:
+            stream.close()
+
+    def write_bytes(self, content: bytes) -> None:
+        """Writes beside the file and renames, so that a killed run leaves no half of it."""
+        unfinished = self._path.suffix(f".{uuid.uuid4().hex}.tmp")
+        stream = self._system.create(unfinished)
+        try:
+            stream.write(content)
+        finally:
+            stream.close()
+        # Only local disks rename over a file that exists.
+        if not self._system.rename(unfinished, self._path):
+            self.delete()
+            if not self._system.rename(unfinished, self._path):
+                raise OSError(f"Cannot write {self}")
+
+    def upload(self, local: Path) -> None:
+        """Copies a file, or a folder's files, from this machine to here."""
+        if local.is_dir():
+            for child in local.iterdir():
+                (self / child.name).upload(child)
+        elif self.uri.startswith("file:"):
+            # Without its native library Hadoop starts a process for each file that it makes.
+            target = Path(str(self))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(local, target)
+        else:
+            source = self._jvm.org.apache.hadoop.fs.Path(f"file:{local.resolve()}")
+            self._system.copyFromLocalFile(False, True, source, self._path)
+
+    def delete(self) -> None:
+        self._system.delete(self._path, True)

@@ -1,0 +1,161 @@
+"""The lake: a folder of Delta tables, one commit a write, and no locks."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import date
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from delta.exceptions import DeltaConcurrentModificationException
+from delta.tables import DeltaTable
+from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
+
+from molehunt.catalog.tables import tables
+from molehunt.errors import InputError, MolehuntError
+from molehunt.storage.files import Location
+
+FORMAT_VERSION = 1
+LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
+
+Rows = DataFrame | pd.DataFrame | Iterable[Mapping[str, Any]]
+
+
+class ConflictError(MolehuntError):
+    def __init__(self, table: str) -> None:
+        super().__init__(
+            f"Another run changed {table} while this one was working. Nothing is lost: "
+            "run this again when the other has ended."
+        )
+
+
+class Lake:
+    """One command's view of the lake.
+
+    It notes each table's version when it first looks at it, and a write succeeds only if nobody else
+    has written that table since. So two runs at once cannot both add the same rows.
+    """
+
+    def __init__(self, spark: SparkSession, uri: str) -> None:
+        self.spark = spark
+        self.root = Location(spark, uri)
+        if self.root.is_file():
+            raise InputError(f"The lake must be a folder, and {self.root} is a file.")
+        self._versions: dict[str, int] = {}
+        self._collected: dict[str, pd.DataFrame] = {}
+        self._manifest = self.root / "molehunt.json"
+        self.properties: dict[str, Any] = (
+            json.loads(self._manifest.read_bytes()) if self._manifest.exists() else {}
+        )
+        if self.properties.get("format", FORMAT_VERSION) > FORMAT_VERSION:
+            raise InputError(
+                f"The lake at {self.root} has format {self.properties['format']}, and this molehunt "
+                f"reads up to {FORMAT_VERSION}: upgrade molehunt."
+            )
+
+    def set_properties(self, **changes: Any) -> None:
+        self.properties = {"format": FORMAT_VERSION, **self.properties, **changes}
+        self._manifest.write_bytes(json.dumps(self.properties, indent=2).encode())
+
+    def uri(self, table: str) -> str:
+        return f"{self.root.uri}/{table}"
+
+    def version(self, table: str) -> int:
+        """-1 for a table that has never been written."""
+        if table not in self._versions:
+            exists = DeltaTable.isDeltaTable(self.spark, self.uri(table))
+            self._versions[table] = self.delta(table).history(1).collect()[0].version if exists else -1
+        return self._versions[table]
+
+    def has(self, table: str) -> bool:
+        return self.version(table) >= 0
+
+    def require(self, table: str, command: str) -> None:
+        if not self.has(table):
+            raise InputError(f"The lake at {self.root} has no {table} yet: run `molehunt {command}` first.")
+
+    def delta(self, table: str) -> DeltaTable:
+        """For deleting and compacting. Call `forget` afterwards."""
+        return DeltaTable.forPath(self.spark, self.uri(table))
+
+    def forget(self, table: str) -> None:
+        self._versions.pop(table, None)
+        self._collected.pop(table, None)
+
+    def read(self, table: str) -> DataFrame:
+        """A table that has never been written is empty."""
+        if self.has(table):
+            return self.spark.read.format("delta").load(self.uri(table))
+        return self._frame(table, [])
+
+    def collect(self, table: str) -> pd.DataFrame:
+        """A small table, on the driver. It is read once."""
+        if table not in self._collected:
+            self._collected[table] = self.read(table).toPandas()
+        return self._collected[table].copy()
+
+    def last_batch(self, table: str) -> int:
+        """The last ingest that the table has seen, or 0. Delta answers from its log."""
+        return (self.read(table).agg(F.max("batch")).collect()[0][0] or 0) if self.has(table) else 0
+
+    def append(self, table: str, rows: Rows) -> None:
+        self._commit(table, self._writer(table, rows).mode("append"))
+
+    def overwrite(self, table: str, rows: Rows) -> None:
+        self._commit(table, self._writer(table, rows).mode("overwrite").option("overwriteSchema", True))
+
+    def replace_days(self, table: str, rows: Rows, days: Iterable[date]) -> None:
+        """Swaps those days' rows for these, at once."""
+        condition = " OR ".join(f"day BETWEEN DATE'{first}' AND DATE'{last}'" for first, last in spans(days))
+        self._commit(table, self._writer(table, rows).mode("overwrite").option("replaceWhere", condition))
+
+    def _schema(self, table: str) -> StructType:
+        return StructType.fromDDL(tables()[table].ddl)  # type: ignore[return-value]
+
+    def _frame(self, table: str, rows: Rows) -> DataFrame:
+        if isinstance(rows, DataFrame):
+            return rows
+        schema = self._schema(table)
+        arrow = to_arrow_schema(schema)
+        if isinstance(rows, pd.DataFrame) and len(rows):
+            data = pa.Table.from_pandas(rows, arrow, preserve_index=False)
+        else:
+            data = pa.Table.from_pylist([] if isinstance(rows, pd.DataFrame) else list(rows), arrow)
+        return self.spark.createDataFrame(data, schema).coalesce(1)
+
+    def _writer(self, table: str, rows: Rows) -> DataFrameWriter:
+        frame = self._frame(table, rows)
+        declared = tables()[table].columns
+        typed = [F.col(name).cast(column.type) for name, column in declared.items()]
+        others = [name for name in frame.columns if name not in declared]
+        return frame.select(*typed, *others).write.format("delta")
+
+    def _commit(self, table: str, writer: DataFrameWriter) -> None:
+        # Delta skips a write whose transaction number it has seen, and fails one that races for it.
+        writer = writer.option("txnAppId", "molehunt").option("txnVersion", self.version(table) + 1)
+        if not self.properties:
+            self.set_properties()
+        self.spark.conf.unset(LAST_COMMIT)
+        try:
+            writer.save(self.uri(table))
+        except DeltaConcurrentModificationException:
+            raise ConflictError(table) from None
+        committed = self.spark.conf.get(LAST_COMMIT, None)
+        if committed is None:
+            raise ConflictError(table)
+        self.forget(table)
+        self._versions[table] = int(committed)
+
+
+def spans(days: Iterable[date]) -> list[tuple[date, date]]:
+    """Runs of consecutive days, each as its first and last."""
+    runs: list[tuple[date, date]] = []
+    for day in sorted(set(days)):
+        if runs and (day - runs[-1][1]).days == 1:
+            runs[-1] = (runs[-1][0], day)
+        else:
+            runs.append((day, day))
+    return runs

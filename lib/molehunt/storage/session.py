@@ -1,0 +1,92 @@
+"""One Spark session with Delta: the platform's if it made one, otherwise our own."""
+
+import logging
+import os
+import shutil
+import subprocess
+import sys
+
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from molehunt.errors import MolehuntError
+from molehunt.settings import Spark
+from molehunt.storage.jars import delta_jars
+
+log = logging.getLogger(__name__)
+
+DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+DEFAULTS = {
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.constraintPropagation.enabled": "false",  # Quadratic in columns, and we have hundreds.
+    "spark.databricks.delta.snapshotPartitions": "1",
+    "spark.ui.showConsoleProgress": "false",
+}
+LOCAL_DEFAULTS = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+}
+# Results and the lake's format depend on these, so they hold in a borrowed session too.
+REQUIRED = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.ansi.enabled": "true",
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    "spark.databricks.delta.properties.defaults.enableDeletionVectors": "false",
+}
+
+
+def spark_session(settings: Spark) -> SparkSession:
+    spark = SparkSession.getActiveSession() or _start(settings)
+    for key, value in REQUIRED.items():
+        spark.conf.set(key, value)
+    return spark
+
+
+def _start(settings: Spark) -> SparkSession:
+    verbose = log.isEnabledFor(logging.DEBUG)
+    chosen = {key: str(value) for key, value in settings.conf.items()}
+    _launch_java({"spark.driver.memory": settings.driver_memory, **chosen}, verbose)
+    conf = SparkConf()
+    is_local = conf.get("spark.master", "local").startswith("local")
+    if is_local:
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    quiet = {} if verbose else {"spark.log.level": "OFF"}
+    for key, value in (DEFAULTS | (LOCAL_DEFAULTS if is_local else {}) | quiet | chosen).items():
+        conf.setIfMissing(key, value)
+    _add_delta(conf, settings)
+    return SparkSession.builder.appName("molehunt").config(conf=conf).getOrCreate()
+
+
+def _launch_java(properties: dict[str, str], verbose: bool) -> None:
+    """Starts the JVM, or joins the one that spark-submit started."""
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME") or os.environ.get("PYSPARK_GATEWAY_PORT")):
+        raise MolehuntError("Spark needs Java 17 or 21: install it (apt install default-jre-headless).")
+    conf = SparkConf(loadDefaults=False).set("spark.driver.defaultJavaOptions", "-XX:+UseParallelGC")
+    conf.setAll(list(properties.items()))
+    try:
+        gateway = launch_gateway(conf, None if verbose else {"stderr": subprocess.DEVNULL})
+    except PySparkRuntimeError:
+        raise MolehuntError("Spark did not start: it needs Java 17 or 21. --verbose shows why.") from None
+    SparkContext._ensure_initialized(gateway=gateway)
+
+
+def _add_delta(conf: SparkConf, settings: Spark) -> None:
+    """Lets a bare `spark-submit jobs/STEP.py` work, with neither --packages nor --jars."""
+    _extend(conf, "spark.sql.extensions", [DELTA_EXTENSION])
+    jvm = SparkContext._jvm
+    assert jvm is not None
+    loader = jvm.Thread.currentThread().getContextClassLoader()
+    if loader.getResource(DELTA_EXTENSION.replace(".", "/") + ".class") is None:
+        central = jvm.org.apache.ivy.plugins.resolver.IBiblioResolver.DEFAULT_M2_ROOT
+        uris = [jar.as_uri() for jar in delta_jars(settings.jars, settings.repository or central)]
+        for uri in uris:
+            loader.addURL(jvm.java.net.URL(uri))
+        _extend(conf, "spark.jars", uris)
+
+
+def _extend(conf: SparkConf, key: str, more: list[str]) -> None:
+    present = filter(None, conf.get(key, "").split(","))
+    conf.set(key, ",".join(dict.fromkeys([*present, *more])))

@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from molehunt.settings import load_settings
+
+# Tiny tables spend their time compiling, in Spark and in the JVM.
+SMALL_DATA = [
+    "spark.driver_memory=3g",
+    "spark.conf.spark.sql.shuffle.partitions=2",
+    "spark.conf.spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_key():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MOLEHUNT_KEY", "a key that only the tests use")
+        yield
+
+
+@pytest.fixture(scope="session")
+def settings():
+    return load_settings(overrides=SMALL_DATA)
+
+
+@pytest.fixture(scope="session")
+def spark(settings):
+    from molehunt.storage.session import spark_session
+
+    return spark_session(settings.spark)
+
+
+@pytest.fixture
+def lake(spark, tmp_path):
+    from molehunt.storage.lake import Lake
+
+    return Lake(spark, str(tmp_path / "lake"))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """A folder that holds cert-slice, cert-samples, cert-logon and nsl-kdd."""
+    if "MOLEHUNT_REAL_DATA" not in os.environ:
+        pytest.skip("MOLEHUNT_REAL_DATA is not set: the CERT data may not be redistributed")
+    return Path(os.environ["MOLEHUNT_REAL_DATA"])

@@ -1,0 +1,44 @@
+from datetime import date
+
+import pytest
+from deltalake import DeltaTable
+
+from molehunt.errors import InputError
+from molehunt.storage.lake import ConflictError, Lake
+
+
+def check(day, batch=1):
+    return {"day": date(2010, 1, day), "passed": True, "volumes": {"http": day}, "batch": batch}
+
+
+def test_replacing_days_keeps_the_others_and_other_readers_can_open_the_table(spark, tmp_path):
+    lake = Lake(spark, str(tmp_path / "a lake é 100%"))
+    assert lake.collect("checks").empty
+    assert not lake.root.exists()
+
+    lake.replace_days("checks", [check(1), check(2), check(3)], [date(2010, 1, day) for day in (1, 2, 3)])
+    lake.replace_days("checks", [check(1, batch=2)], [date(2010, 1, 1), date(2010, 1, 3)])
+
+    rows = lake.collect("checks").sort_values("day")
+    assert list(zip(rows.batch, rows.volumes, strict=True)) == [(2, {"http": 1}), (1, {"http": 2})]
+    assert lake.last_batch("checks") == 2
+    (tmp_path / "a lake é 100%").rename(tmp_path / "moved")
+    assert sorted(DeltaTable(tmp_path / "moved/checks").to_pyarrow_table()["batch"].to_pylist()) == [1, 2]
+
+
+def test_a_write_fails_if_another_run_wrote_since_this_one_looked(spark, lake):
+    for day in (1, 2):  # The first race is to create the table.
+        slower = Lake(spark, str(lake.root))
+        slower.read("checks")
+        lake.append("checks", [check(day)])
+        with pytest.raises(ConflictError, match="Another run changed checks"):
+            slower.append("checks", [check(day)])
+        with pytest.raises(ConflictError):
+            slower.overwrite("checks", [])
+    assert len(lake.collect("checks")) == 2
+
+
+def test_a_lake_from_a_newer_version_is_refused(spark, lake):
+    lake.set_properties(format=2)
+    with pytest.raises(InputError, match="upgrade molehunt"):
+        Lake(spark, str(lake.root))
