@@ -55,7 +55,7 @@ def device_name() -> str:
 
 
 def compile_loop(step: Step, state: Iterable[keras.Variable], n: int) -> Callable[..., dict[str, float]]:
-    """Compile `n` calls of `step(minimize, *data)` into `run(*data)`, which returns the mean of their figures.
+    """Compile `n` calls of `step(minimize, *data)` into `run(*data)`, which averages their figures.
 
     `step` returns a dict of scalars. `minimize(optimizer, weights, loss_fn)` makes one update and returns
     what `loss_fn()` did: a loss, or `(loss, anything)`. `state` is every variable that the step touches:
