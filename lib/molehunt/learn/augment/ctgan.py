@@ -1,0 +1,136 @@
+"""CTGAN (Xu et al., 2019). This half prepares the data; the networks run in ctgan_worker.py.
+
+torch and TensorFlow can crash when they share a process, so torch is only ever imported by the workers.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from molehunt.errors import MolehuntError
+from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.augment.modes import ModeTable
+
+# The critic judges this many rows at once, which discourages mode collapse.
+PAC = 10
+WORKERS = 2
+WORKER_IDLE_SECONDS = 600
+# ctgan's default batch, and so the least that it draws in an epoch.
+MIN_EPOCH_ROWS = 500
+
+
+@dataclass
+class Layout:
+    """The shape of an encoded row, and of the condition that goes with it."""
+
+    offsets: int
+    blocks: list[tuple[int, int]]
+    classes: int
+    # Where each category that can be a condition lies in a row, and the column that it belongs to.
+    category_slots: np.ndarray
+    category_columns: np.ndarray
+
+
+class CTGAN(Augmenter):
+    """The seven settings from `batch_size` on are those that the paper tunes, at ctgan's defaults."""
+
+    side_by_side = WORKERS
+
+    def __init__(
+        self,
+        epochs: int = 80,
+        start_at_marginals: bool = False,
+        batch_size: int = 500,
+        generator_lr: float = 2e-4,
+        generator_decay: float = 1e-6,
+        discriminator_lr: float = 2e-4,
+        discriminator_decay: float = 1e-6,
+        discriminator_steps: int = 1,
+        log_frequency: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.epochs = epochs
+        self.start_at_marginals = start_at_marginals
+        self.batch_size = batch_size
+        self.generator_lr = generator_lr
+        self.generator_decay = generator_decay
+        self.discriminator_lr = discriminator_lr
+        self.discriminator_decay = discriminator_decay
+        self.discriminator_steps = discriminator_steps
+        self.log_frequency = log_frequency
+        self.random_state = random_state
+
+    def _prepare(self) -> None:
+        self.table_ = ModeTable(self.rows_, self.columns_.categorical)
+        categorical = np.flatnonzero(self.columns_.categorical)
+        slots = [self.table_.slots[column] for column in categorical]
+        widths = np.array([len(places) for places in slots], int)
+        self.layout_ = Layout(
+            offsets=len(self.table_.continuous),
+            blocks=self.table_.blocks,
+            classes=len(self.learned_),
+            category_slots=np.concatenate([np.zeros(0, int), *slots]),
+            category_columns=np.repeat(categorical, widths),
+        )
+        # The conditions that each row meets, as places in the condition vector: its class, then its categories.
+        starts = len(self.learned_) + np.cumsum(widths) - widths
+        met = [start + self.table_.columns[column].modes for start, column in zip(starts, categorical, strict=True)]
+        self.conditions_ = np.column_stack([self.labels_, *met])
+
+    def _train(self, rng: np.random.Generator) -> None:
+        self._require_positive("epochs", "batch_size", "discriminator_steps", "generator_lr", "discriminator_lr")
+        # Training by sampling: a discrete column, then one of its values, then a row that has that value.
+        frequency = np.bincount(self.conditions_.ravel())[self.conditions_]
+        chance = (np.log1p(frequency) if self.log_frequency else frequency) / frequency
+        batch = PAC * max(round(self.batch_size / PAC), 1)
+        # An epoch is one pass by the critic, so that every trial of a search costs about the same.
+        rows_seen = self.epochs * max(len(self.rows_), MIN_EPOCH_ROWS)
+        self.weights_ = _in_worker(
+            "train",
+            self.layout_,
+            self.table_.encoded,
+            self.conditions_,
+            chance / chance.sum(axis=0),
+            self.get_params() | {"batch_size": batch},
+            max(rows_seen // (batch * self.discriminator_steps), 1),
+            int(rng.integers(2**31)),
+        )
+
+    def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:
+        met = rng.choice(self.conditions_[self.labels_ == label], n)
+        chosen = met[np.arange(n), rng.integers(met.shape[1], size=n)]
+        encoded = _in_worker("generate", self.layout_, self.weights_, met[:, 0], chosen, int(rng.integers(2**31)))
+        X = self.table_.decode(self._require_finite(encoded))
+        return np.clip(X, self.rows_.min(axis=0), self.rows_.max(axis=0))
+
+
+_starting = Lock()
+
+
+@cache
+def _workers() -> ProcessPoolExecutor:
+    # loky starts fresh interpreters without importing __main__ again, so scripts and notebooks need no guard.
+    threads = str(min(max(cpu_count() // WORKERS, 1), 4))
+    return ProcessPoolExecutor(
+        WORKERS, timeout=WORKER_IDLE_SECONDS, env={"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
+    )
+
+
+def _call(function: str, *args: Any) -> Any:
+    return getattr(import_module("molehunt.learn.augment.ctgan_worker"), function)(*args)
+
+
+def _in_worker(function: str, *args: Any) -> Any:
+    try:
+        with _starting:
+            pending = _workers().submit(_call, function, *args)
+        return pending.result()
+    except BrokenProcessPool as error:
+        _workers.cache_clear()
+        raise MolehuntError("A CTGAN worker died, most often for lack of memory: free some and run again.") from error

@@ -1,0 +1,30 @@
+"""CWGAN-GP: a CGAN with the Wasserstein loss and a gradient penalty (Gulrajani et al., 2017)."""
+
+from molehunt.learn.augment.cgan import CGAN
+from molehunt.learn.loop import Tensor, gradient, keras, ops
+
+
+class CWGANGP(CGAN):
+    def __init__(
+        self,
+        steps: int = 600,
+        batch_size: int = 64,
+        generator_lr: float = 1e-3,
+        discriminator_lr: float = 1e-3,
+        discriminator_steps: int = 2,
+        penalty_weight: float = 10.0,
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(steps, batch_size, generator_lr, discriminator_lr, random_state)
+        self.discriminator_steps = discriminator_steps
+        self.penalty_weight = penalty_weight
+
+    def _discriminator_loss(self, real: Tensor, fake: Tensor, classes: Tensor) -> Tensor:
+        between = real + keras.random.uniform((self.batch_size, 1), seed=self.seeds_) * (fake - real)
+        slopes = gradient(lambda rows: self._judge(rows, classes), between)
+        steepness = ops.sqrt(ops.sum(ops.square(slopes), axis=1) + 1e-12)
+        on_real, on_fake = self._judge_both(real, fake, classes)
+        return ops.mean(on_fake - on_real) + self.penalty_weight * ops.mean(ops.square(steepness - 1))
+
+    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        return -ops.mean(self._judge(fake, classes)), {}

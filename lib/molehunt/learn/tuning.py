@@ -1,0 +1,182 @@
+"""Hyperopt's TPE over the spaces in conf/search.yaml.
+
+A trial's settings depend only on the seed and the trials before it, so a search that is handed its
+earlier trials carries on exactly as if it had never stopped.
+"""
+
+import logging
+import math
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from importlib.resources import files
+from typing import Any, TypedDict, TypeVar
+
+import hyperopt
+import numpy as np
+import yaml
+from hyperopt import hp, tpe
+from hyperopt.fmin import generate_trial
+from numpy.typing import ArrayLike
+
+from molehunt.errors import InputError
+from molehunt.learn.augment import Augmenter, Domain, make_augmenter
+from molehunt.learn.augment.base import DivergedError
+from molehunt.learn.fidelity import pmf_error
+
+log = logging.getLogger(__name__)
+
+# Hyperopt's own 20 would make every affordable search a random one.
+STARTUP_TRIALS = 2
+# Enough that sampling noise is small beside the differences between trials.
+SCORING_ROWS = 4000
+
+Params = dict[str, Any]
+Space = Mapping[str, Mapping[str, Any]]
+Model = TypeVar("Model")
+
+
+class Trial(TypedDict):
+    number: int  # from 1
+    params: Params
+    loss: float | None  # None if training diverged
+
+
+OnTrial = Callable[[Trial], None]
+
+
+def search_space(kind: str, name: str) -> Space:
+    """What conf/search.yaml has for one of the "augmenters" or "detectors"."""
+    return yaml.safe_load(files("molehunt.conf").joinpath("search.yaml").read_text())[kind].get(name, {})
+
+
+def best_trial(trials: Iterable[Trial]) -> Trial:
+    scored = [(trial["loss"], trial["number"], trial) for trial in trials if trial["loss"] is not None]
+    if not scored:
+        raise InputError("No trial of the search gave a finite loss: lower the learning rates or run more trials.")
+    return min(scored)[-1]
+
+
+def search(
+    objective: Callable[[Params], tuple[float, Model]],
+    space: Space,
+    defaults: Mapping[str, Any],
+    *,
+    trials: int,
+    seed: int,
+    done: Iterable[Trial] = (),
+    on_trial: OnTrial | None = None,
+    side_by_side: int = 1,
+) -> tuple[Model | None, list[Trial]]:
+    """Minimises the loss that `objective` returns beside its model. Trial one has the default settings.
+
+    Returns the best trial's model (None if that trial was among those `done`) and every trial.
+    """
+    if trials < 1:
+        raise InputError(f"A search cannot have {trials} trials: ask for one or more.")
+    trials = trials if space else 1
+    history = {trial["number"]: trial for trial in done if trial["number"] <= trials}
+    if any(trial["params"].keys() != space.keys() for trial in history.values()):
+        raise InputError("The stored trials are from another search space: start the search afresh.")
+
+    best_model = None
+    with ThreadPoolExecutor(side_by_side) as threads:
+        for first in range(1, trials + 1, side_by_side):
+            earlier = [history[number] for number in range(1, first)]
+            proposals = {
+                number: _suggest(space, earlier, [seed, number]) if number > 1 else {key: defaults[key] for key in space}
+                for number in range(first, min(first + side_by_side, trials + 1))
+                if number not in history
+            }
+            outcomes = (threads.map if side_by_side > 1 else map)(objective, proposals.values())
+            for (number, params), (loss, model) in zip(proposals.items(), outcomes, strict=True):
+                trial = Trial(number=number, params=params, loss=float(loss) if math.isfinite(loss) else None)
+                history[number] = trial
+                log.info("Trial %d of %d: loss %.4g", number, trials, loss)
+                if on_trial:
+                    on_trial(trial)
+                if trial["loss"] is not None and best_trial(history.values()) is trial:
+                    best_model = model
+    return best_model, [history[number] for number in sorted(history)]
+
+
+def tune_augmenter(
+    name: str,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    domain: Domain | None = None,
+    trials: int,
+    seed: int = 0,
+    params: Mapping[str, Any] | None = None,
+    done: Iterable[Trial] = (),
+    on_trial: OnTrial | None = None,
+) -> tuple[Augmenter, list[Trial]]:
+    """The fitted augmenter with the least PMF error, and the trials. Settings in `params` are not searched."""
+    prepared = make_augmenter(name, **{"random_state": seed, **(params or {})}).prepare(X, y, domain)
+    classes, sizes = np.unique(prepared.y_, return_counts=True)
+    counts = dict(zip(classes, sizes * math.ceil(SCORING_ROWS / sizes.sum()), strict=True))
+
+    def fit(settings: Params) -> Augmenter:
+        return copy(prepared).set_params(**settings).train()
+
+    def objective(settings: Params) -> tuple[float, Augmenter | None]:
+        try:
+            augmenter = fit(settings)
+            synthetic, _ = augmenter.sample(counts)
+        except DivergedError:
+            return math.nan, None
+        return pmf_error(prepared.X_, synthetic, categorical=prepared.domain_.categorical), augmenter
+
+    best, history = search(
+        objective,
+        _unpinned(search_space("augmenters", name), params),
+        prepared.get_params(),
+        trials=trials,
+        seed=seed,
+        done=done,
+        on_trial=on_trial,
+        side_by_side=prepared.side_by_side,
+    )
+    return best or fit(best_trial(history)["params"]), history
+
+
+def _unpinned(space: Space, pinned: Mapping[str, Any] | None) -> Space:
+    return {key: entry for key, entry in space.items() if key not in (pinned or {})}
+
+
+def _distribution(key: str, entry: Mapping[str, Any]) -> Any:
+    match entry:
+        case {"choice": options}:
+            return hp.choice(key, range(len(options)))
+        case {"log": [low, high]}:
+            return hp.loguniform(key, math.log(low), math.log(high))
+        case {"uniform": [low, high]}:
+            return hp.uniform(key, low, high)
+    raise InputError(f"The search range of {key} is not understood: give it a choice, log or uniform.")
+
+
+def _observed(entry: Mapping[str, Any], value: Any) -> Any:
+    """A setting as Hyperopt records it."""
+    return entry["choice"].index(value) if "choice" in entry else value
+
+
+def _setting(entry: Mapping[str, Any], drawn: Any) -> Any:
+    if "choice" in entry:
+        return entry["choice"][drawn]
+    return round(drawn / entry["step"]) * entry["step"] if "step" in entry else float(f"{drawn:.3g}")
+
+
+def _suggest(space: Space, earlier: list[Trial], entropy: list[int]) -> Params:
+    record = hyperopt.Trials()
+    for trial in earlier:
+        point = {key: _observed(entry, trial["params"][key]) for key, entry in space.items()}
+        result = {"status": hyperopt.STATUS_OK, "loss": math.inf if trial["loss"] is None else trial["loss"]}
+        record.insert_trial_doc(
+            generate_trial(trial["number"], point) | {"state": hyperopt.JOB_STATE_DONE, "result": result}
+        )
+    record.refresh()
+    domain = hyperopt.Domain(None, {key: _distribution(key, entry) for key, entry in space.items()})
+    seed = int(np.random.default_rng(entropy).integers(2**31))
+    (proposal,) = tpe.suggest([len(earlier) + 1], domain, record, seed, n_startup_jobs=STARTUP_TRIALS, verbose=False)
+    return {key: _setting(entry, proposal["misc"]["vals"][key][0]) for key, entry in space.items()}
