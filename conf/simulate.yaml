@@ -10,7 +10,7 @@ insiders:
 look_alikes:
   crunch: 0.06
   job_hunt: 0.07
-  backup: 0.07
+  backup: 0.05
   quarrel: 0.04
   tool_search: 0.03
   borrowed_desk: 0.06
@@ -22,20 +22,20 @@ staff:
   leavers: 0.085  # besides the insiders
   joiners: 0.03
   team_size: 15
-  attendance: 0.98
+  attendance: 0.99
   weekend_crew: {share: 0.06, chance: 0.75, others_chance: 0.005}
-  arrival_hours: {7: 0.43, 8: 0.42, 9: 0.15}
-  unlock_chance: 0.24
+  arrival_hours: {7: 0.45, 8: 0.41, 9: 0.14}
+  unlock_chance: 0.26
 
 machines:
   shared: 0.1
-  sharers: {share: 0.22, chance: 0.15}
+  sharers: {share: 0.26, chance: 0.13}
   admin_calls: {by_day: 0.7, by_night: 1.3}
 
 # Groups of users: their share, and the chance that one of them does it on a day.
 nights: [{share: 0.05, chance: 0.6}, {share: 0.04, chance: 0.06}]
 drives:
-  users: [{share: 0.12, chance: 0.9}, {share: 0.05, chance: 0.12}]
+  users: [{share: 0.16, chance: 0.92}, {share: 0.03, chance: 0.12}]
   connects: 3.6
   files_per_connect: 2.2
 
@@ -50,11 +50,12 @@ files:
     exe: {share: 0.007, magic: 4D-5A-90-00-03-00-00-00}
 
 email:
-  sent: 8.0
+  sent: 8.1
   received: 6.0
   outside: 0.48
   to_home: 0.03    # of mail that goes outside
   from_home: 0.35  # likewise
+  announcements: 0.005  # of mail that stays inside
   cc: 0.385
   bcc: 0.156
   attachments: 0.216
@@ -63,7 +64,7 @@ email:
   providers: [gmail.com, yahoo.com, hotmail.com, aol.com, outlook.com, comcast.net, fastmail.com, gmx.com]
 
 web:
-  visits: 80
+  visits: 82
   downloads: 0.066
   uploads: 0.012
   # Who visits each of the site's categories, and how many pages on such a day.
@@ -94,7 +95,7 @@ departments:
   - {unit: Engineering, name: Research, share: 10, lead: LabManager,
      roles: [Scientist, Mathematician, Physicist, Statistician, Chemist]}
   - {unit: Operations, name: Offices, share: 6, lead: Manager,
-     roles: [AdministrativeAssistant, SecurityGuard, Receptionist, TechnicalWriter]}
+     roles: [AdministrativeAssistant, SecurityGuard, Receptionist, Librarian, TechnicalWriter]}
   - {unit: Operations, name: Personnel, share: 2, lead: VicePresident,
      roles: [HumanResourceSpecialist, Recruiter, TechnicalTrainer, Nurse]}
   - {unit: Operations, name: Finance, share: 2, lead: VicePresident,

@@ -37,6 +37,10 @@ class Activity:
         """Counts of at least one."""
         return 1 + self.rng.poisson(np.asarray(mean) - 1, count)
 
+    def crowd(self, count: int) -> np.ndarray:
+        """How many a mass email goes to."""
+        return self.rng.integers(15, 60, count)
+
     def nights(self, user: np.ndarray, pc: ArrayLike, day: ArrayLike, minutes: float) -> np.ndarray:
         """Spans in the evening or the small hours, clear of the working day."""
         count = len(user)
@@ -49,7 +53,7 @@ class Activity:
 
     def part_of(self, within: np.ndarray, minutes: float) -> np.ndarray:
         room = within["end"] - within["time"]
-        length = np.minimum((3 + self.rng.exponential(minutes, len(within))) * MINUTE, room)
+        length = np.minimum((3 + self.rng.exponential(minutes, len(within))) * MINUTE, 0.8 * room)
         start = within["time"] + (room - length) * self.rng.random(len(within))
         return changed(within, time=start, end=start + length)
 
@@ -84,6 +88,8 @@ class Activity:
         home = outside & self.happens(email["to_home"], count)
         events["target"] = np.where(home, self.book.home(user), self.book.usual(user, outside))
         events["recipients"] = np.where(home, 1, self.rng.geometric(0.65, count))
+        announced = ~outside & self.happens(email["announcements"], count)
+        events["recipients"][announced] = self.crowd(announced.sum())
         attached = self.happens(email["attachments"], count)
         events["attachments"] = attached * self.rng.geometric(0.55, count)
         return events

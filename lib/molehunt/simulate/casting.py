@@ -18,7 +18,7 @@ def draw_scenarios(
 ) -> list[int]:
     """Each insider's scenario, in the order of their attacks.
 
-    A small company gets more than its share, up to three of each scenario, so that there is enough to learn from.
+    A small company gets more than its share, up to three of each scenario, to have enough to learn from.
     """
     insiders, kinds = recipe["insiders"], len(possible)
     count = max(round(users * insiders["share"]), min(3 * kinds, users // 5), min(kinds, users // 3))

@@ -1,9 +1,11 @@
 """The people: their teams, machines and habits. A user is an index, and so is that user's own machine."""
 
+from importlib.resources import files
 from math import ceil
 from typing import Any
 
 import numpy as np
+import yaml
 
 from molehunt.simulate.events import HOUR, NOBODY
 
@@ -14,6 +16,10 @@ ALWAYS = 1_000_000
 """Days beyond any period, for those who neither join nor leave in it."""
 
 
+def load_recipe() -> Recipe:
+    return yaml.safe_load(files("molehunt.conf").joinpath("simulate.yaml").read_bytes())
+
+
 def shares(weights: Any) -> np.ndarray:
     weights = np.array(list(weights), float)
     return weights / weights.sum()
@@ -22,9 +28,9 @@ def shares(weights: Any) -> np.ndarray:
 def person_names(rng: np.random.Generator, recipe: Recipe, count: int) -> list[tuple[str, str, str]]:
     """Distinct, because the directory names a supervisor by name alone."""
     given, family = recipe["given_names"].split(), recipe["family_names"].split()
-    shape = (len(given), len(given), len(family))
+    shape = (len(given), len(given) - 1, len(family))
     picks = np.unravel_index(rng.choice(np.prod(shape), count, replace=False), shape)
-    return [(given[a], given[b], family[c]) for a, b, c in zip(*picks, strict=True)]
+    return [(given[a], given[a - 1 - b], family[c]) for a, b, c in zip(*picks, strict=True)]
 
 
 class Company:
@@ -38,7 +44,7 @@ class Company:
         self.pcs = [f"PC-{number:04d}" for number in rng.choice(max(size, 10_000), size, replace=False)]
         self.first_day = np.full(size, -ALWAYS)
         self.last_day = np.full(size, ALWAYS)
-        self._form_teams(recipe, max(least_admins, round(size * recipe["staff"]["admins"])))
+        self._form_teams(recipe, max(1, least_admins, round(size * recipe["staff"]["admins"])))
         self._form_habits(recipe)
 
     def employed(self, user: np.ndarray | int, day: np.ndarray | int) -> np.ndarray:

@@ -53,5 +53,6 @@ def _refuse_other_files(out: Path) -> None:
     for name, size in _sizes(out).items():
         if ours.get(name) != size or (out / name).lstat().st_mtime > written:
             raise InputError(
-                f"{out / name} is not as a simulation left it and would be lost; move it or choose another folder."
+                f"{out / name} is not as a simulation left it and would be lost; "
+                "move it or choose another folder."
             )

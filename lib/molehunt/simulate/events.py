@@ -83,9 +83,9 @@ def joined(*parts: np.ndarray) -> np.ndarray:
 
 def of_source(events: np.ndarray, source: str) -> np.ndarray:
     first, last = SOURCES[source]
-    return events[(events["action"] >= first) & (events["action"] <= last)]
+    return events.compress((events["action"] >= first) & (events["action"] <= last))
 
 
 def in_time_order(events: np.ndarray) -> np.ndarray:
     """Ties go by user and action, not by which part of the simulator made the event."""
-    return events[np.lexsort((events["action"], events["user"], events["time"]))]
+    return events.take(np.lexsort((events["action"], events["user"], events["time"])))

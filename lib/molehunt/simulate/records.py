@@ -65,7 +65,7 @@ class Answers:
 
     def note(self, source: str, events: np.ndarray, columns: Columns) -> None:
         attacks = np.flatnonzero(events["insider"] != NOBODY)
-        rows = pa.table(columns).take(attacks).to_pylist() if len(attacks) else []
+        rows = pa.table(columns).take(attacks).to_pylist()
         for (time, user, insider), row in zip(
             events[["time", "user", "insider"]][attacks].tolist(), rows, strict=True
         ):

@@ -5,20 +5,18 @@ from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import yaml
 
 from molehunt.errors import InputError
 from molehunt.settings import Site
 from molehunt.simulate.activity import Activity
 from molehunt.simulate.calendar import Calendar
 from molehunt.simulate.casting import KEYLOGGER, Plot, draw_scenarios
-from molehunt.simulate.company import Company
+from molehunt.simulate.company import Company, load_recipe
 from molehunt.simulate.destination import staged
 from molehunt.simulate.events import SOURCES, in_time_order, of_source
 from molehunt.simulate.records import Answers, write_decoys, write_directory
@@ -31,6 +29,7 @@ log = logging.getLogger(__name__)
 
 USERS = range(10, 100_001)
 DAYS = range(7, 3_661)
+YEARS = range(1970, 2201)
 BATCH_ROWS = 20_000
 
 
@@ -55,7 +54,7 @@ def simulate(
     start: date = date(2010, 1, 2),
 ) -> Summary:
     """Writes a company's logs to `out`/logs and its insiders' events to `out`/answers."""
-    _check(users, days, release, seed)
+    _check(users, days, release, seed, start)
     calendar = Calendar(start, days, site)
     if len(calendar.workdays) < 2:
         raise InputError(
@@ -63,7 +62,7 @@ def simulate(
         )
 
     rng = np.random.default_rng(seed)
-    recipe = yaml.safe_load(files("molehunt.conf").joinpath("simulate.yaml").read_bytes())
+    recipe = load_recipe()
     scenarios = draw_scenarios(rng, recipe, users, RELEASES[release].scenarios)
     # As many innocent administrators as guilty ones, or the role alone would give scenario 3 away.
     company = Company(rng, recipe, users, least_admins=2 * scenarios.count(KEYLOGGER))
@@ -84,12 +83,14 @@ def simulate(
     return Summary(rows, dict(Counter(sorted(scenarios))), attack_days)
 
 
-def _check(users: int, days: int, release: str, seed: int) -> None:
+def _check(users: int, days: int, release: str, seed: int, start: date) -> None:
     if release not in RELEASES:
         raise InputError(f"Release {release!r} cannot be simulated; choose one of {', '.join(RELEASES)}.")
     for what, count, allowed in (("users", users, USERS), ("days", days, DAYS)):
         if count not in allowed:
             raise InputError(f"Cannot simulate {count} {what}; ask for {allowed[0]} to {allowed[-1]:,}.")
+    if start.year not in YEARS:
+        raise InputError(f"Cannot start on {start}; choose a day in the years {YEARS[0]} to {YEARS[-1]}.")
     if seed < 0:
         raise InputError(f"The seed {seed} is negative; give 0 or more.")
 

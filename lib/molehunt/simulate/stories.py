@@ -63,9 +63,9 @@ class Scene:
         connects = self.act.some(usual + self.rng.uniform(1.5, 6), len(days))
         return self.act.drives(self.desk(days), connects, self.rng.uniform(1.5, 4), copying=True)
 
-    def argue(self, days: np.ndarray) -> np.ndarray:
+    def argue(self, desks: np.ndarray) -> np.ndarray:
         """Complaints to the supervisor, and the supervisor's answers."""
-        complaints = self.act.emails_to(self.desk(days), self.act.some(2, len(days)), self.boss)
+        complaints = self.act.emails_to(desks, self.act.some(2, len(desks)), self.boss)
         answered = complaints["time"] + self.rng.integers(5 * MINUTE, 25 * MINUTE, len(complaints))
         answers = changed(complaints, user=self.boss, pc=self.boss, target=self.user, time=answered)
         return joined(changed(complaints, tone=Tone.UPSET), changed(answers, tone=Tone.WARM, attachments=0))
@@ -95,22 +95,23 @@ def keylogger(scene: Scene) -> np.ndarray:
     act, rng, boss = scene.act, scene.rng, scene.boss
     first, last = scene.days[:1], scene.days[-1:]
     desk = scene.desk(first)
-    afternoon = (desk["time"] + desk["end"]) // 2
-    searching, copying = changed(desk, end=afternoon), act.part_of(changed(desk, time=afternoon), minutes=15)
+    _, midday, afternoon, _ = np.linspace(desk["time"], desk["end"], 4)
+    arguing, searching = changed(desk, end=midday), changed(desk, time=midday, end=afternoon)
+    copying = act.part_of(changed(desk, time=afternoon), minutes=15)
     planting, returning = scene.after_hours(first, boss), scene.after_hours(last, boss)
     program = changed(act.scatter(copying, 1, Action.WRITE_TO_DRIVE), target=rng.choice(act.files.programs))
     begins = returning["end"] + rng.integers(MINUTE, 10 * MINUTE)
     posing = spans(boss, boss, begins, begins + rng.integers(5 * MINUTE, 20 * MINUTE))
     alarm = act.emails_to(posing, 1, scene.colleague())
     return joined(
-        scene.argue(first),
+        scene.argue(arguing),
         scene.browse(searching, "hacking", rng.uniform(2, 6)),
         changed(copying, action=Action.CONNECT),
         program,
         changed(copying, action=Action.DISCONNECT, time=copying["end"]),
         act.sessions(joined(planting, returning, posing)),
         act.drives(planting, 1, files=0),
-        changed(alarm, tone=Tone.UPSET, recipients=min(rng.integers(15, 60), scene.company.size - 1)),
+        changed(alarm, tone=Tone.UPSET, recipients=act.crowd(1)),
     )
 
 
@@ -152,7 +153,7 @@ def backup(scene: Scene) -> np.ndarray:
 
 
 def quarrel(scene: Scene) -> np.ndarray:
-    return scene.argue(scene.days)
+    return scene.argue(scene.desk(scene.days))
 
 
 def tool_search(scene: Scene) -> np.ndarray:

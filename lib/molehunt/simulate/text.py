@@ -1,6 +1,7 @@
 """Random strings, made a column at a time."""
 
 import string
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +15,8 @@ PHRASE_LENGTHS = (60, 168)
 PHRASES_PER_TEXT = 3
 ALPHABETS = {"A": string.ascii_uppercase, "9": string.digits, "X": string.ascii_uppercase + string.digits}
 
-Column = pa.Array | str
 
-
-def concat(*parts: Column, separator: str = "") -> pa.Array:
+def concat(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     return pc.binary_join_element_wise(*parts, separator)
 
 
@@ -31,12 +30,18 @@ def listed(items: pa.Array, counts: np.ndarray) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays(offsets, items), ";")
 
 
+@cache
+def _choices(pattern: str) -> np.ndarray:
+    """A row of characters for each place, with each alphabet repeated a whole number of times."""
+    width = np.lcm.reduce([len(alphabet) for alphabet in ALPHABETS.values()])
+    return np.array([np.resize(bytearray(ALPHABETS.get(c, c), "ascii"), width) for c in pattern])
+
+
 def codes(rng: np.random.Generator, pattern: str, count: int) -> pa.Array:
     """Strings like `pattern`, with a letter for each A, a digit for each 9 and either for each X."""
-    # 2,340 is a multiple of each alphabet's size, so every character is as likely as the next.
-    table = np.array([np.resize(bytearray(ALPHABETS.get(c, c), "ascii"), 2340) for c in pattern])
+    table = _choices(pattern)
     characters = table[
-        np.arange(len(pattern)), rng.integers(2340, size=(count, len(pattern)), dtype=np.int16)
+        np.arange(len(pattern)), rng.integers(table.shape[1], size=(count, len(pattern)), dtype=np.int16)
     ]
     offsets = np.arange(count + 1, dtype=np.int32) * len(pattern)
     return pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(characters.tobytes()))
