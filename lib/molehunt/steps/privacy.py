@@ -11,7 +11,7 @@ from molehunt.errors import InputError
 from molehunt.settings import Settings
 from molehunt.storage.lake import Lake
 from molehunt.triage.key import find_key, make_key
-from molehunt.triage.pseudonyms import PSEUDONYM, Pseudonyms
+from molehunt.triage.pseudonyms import Pseudonyms, tokens_in
 
 FINGERPRINT = "key_fingerprint"
 # Smallest first: most searches end before the events.
@@ -71,12 +71,13 @@ def resolve_thing(lake: Lake, settings: Settings, pseudonym: str) -> str | None:
         "file": paths,
     }
     places["machine"] += places["host"]
-    found = list(PSEUDONYM.finditer(pseudonym.lower()))
-    if not found or found[-1][1] not in places:
+    tokens = tokens_in(pseudonym)
+    kind = tokens[-1].partition("-")[0] if tokens else ""
+    if kind not in places:
         return None
-    for table, column, hide in places[found[-1][1]]:
+    for table, column, hide in places[kind]:
         for value in distinct_values(lake, table, column):
-            if all(token[0] in hide(value) for token in found):
+            if all(token in hide(value) for token in tokens):
                 return value
     raise InputError(f"Nothing in the lake has the pseudonym {pseudonym!r}: copy it whole from the report.")
 

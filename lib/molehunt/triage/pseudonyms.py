@@ -9,7 +9,7 @@ from datetime import date
 ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's: no i, l, o or u to misread.
 # 50 bits: among 100,000 users, two share a pseudonym in one company out of 225,000.
 LENGTH = 10
-PSEUDONYM = re.compile(rf"([a-z]+)-[{ALPHABET}]{{5}}-[{ALPHABET}]{{5}}")
+PSEUDONYM = re.compile(rf"[a-z]+-[{ALPHABET}]{{5}}-[{ALPHABET}]{{5}}")
 PATH = re.compile(r"(?P<drive>[A-Za-z]:(?=[\\/]))?(?P<folder>.*[\\/])?(?P<file>.*)", re.DOTALL)
 # What follows the last dot may be a surname, so only these are shown.
 EXTENSION = re.compile(
@@ -91,6 +91,10 @@ class Pseudonyms:
 
     def _hide(self, kind: str, value: str) -> str:
         return self.token(kind, value.strip().upper()) if self.enabled and value else value
+
+
+def tokens_in(text: str) -> list[str]:
+    return PSEUDONYM.findall(text.lower())
 
 
 def _domains(host: str) -> Iterable[str]:
