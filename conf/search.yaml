@@ -3,7 +3,7 @@
 augmenters:
   ctgan:
     batch_size: {log: [50, 500], step: 10}
-    generator_lr: {log: [2.0e-4, 1.0e-2]}
+    generator_lr: {log: [1.0e-5, 3.0e-3]}
     generator_decay: {log: [1.0e-7, 1.0e-4]}
     discriminator_lr: {log: [1.0e-4, 3.0e-3]}
     discriminator_decay: {log: [1.0e-7, 1.0e-2]}

@@ -19,6 +19,11 @@ class DivergedError(InputError):
     """Training ended in numbers that are not finite."""
 
 
+def draw_seed(rng: np.random.Generator) -> int:
+    """For libraries that take a number, not a generator."""
+    return int(rng.integers(2**31))
+
+
 class Augmenter(BaseEstimator, ABC):
     """Learns from attack rows and makes more of each class.
 

@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from scipy.stats import norm, rankdata
 
 from molehunt.errors import MolehuntError
-from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.augment.base import Augmenter, draw_seed
 from molehunt.learn.augment.modes import ModeTable
+from molehunt.learn.fidelity import principal_axes
 
 # The critic judges this many rows at once, which discourages mode collapse.
 PAC = 10
@@ -23,6 +25,9 @@ WORKERS = 2
 WORKER_IDLE_SECONDS = 600
 # ctgan's default batch, and so the least that it draws in an epoch.
 MIN_EPOCH_ROWS = 500
+WARM_UP_COMPONENTS = 20
+
+Weights = dict[str, np.ndarray]
 
 
 @dataclass
@@ -37,6 +42,14 @@ class Layout:
     category_columns: np.ndarray
 
 
+@dataclass
+class Data:
+    layout: Layout
+    encoded: np.ndarray
+    # The conditions that each row meets, as places in the condition vector: its class, then its categories.
+    conditions: np.ndarray
+
+
 class CTGAN(Augmenter):
     """The seven settings from `batch_size` on are those that the paper tunes, at ctgan's defaults."""
 
@@ -44,8 +57,8 @@ class CTGAN(Augmenter):
 
     def __init__(
         self,
-        epochs: int = 80,
-        start_at_marginals: bool = False,
+        epochs: int = 30,
+        warm_up_steps: int = 400,
         batch_size: int = 500,
         generator_lr: float = 2e-4,
         generator_decay: float = 1e-6,
@@ -56,7 +69,7 @@ class CTGAN(Augmenter):
         random_state: int | None = 0,
     ) -> None:
         self.epochs = epochs
-        self.start_at_marginals = start_at_marginals
+        self.warm_up_steps = warm_up_steps
         self.batch_size = batch_size
         self.generator_lr = generator_lr
         self.generator_decay = generator_decay
@@ -71,41 +84,42 @@ class CTGAN(Augmenter):
         categorical = np.flatnonzero(self.columns_.categorical)
         slots = [self.table_.slots[column] for column in categorical]
         widths = np.array([len(places) for places in slots], int)
-        self.layout_ = Layout(
+        layout = Layout(
             offsets=len(self.table_.continuous),
             blocks=self.table_.blocks,
             classes=len(self.learned_),
             category_slots=np.concatenate([np.zeros(0, int), *slots]),
             category_columns=np.repeat(categorical, widths),
         )
-        # The conditions that each row meets, as places in the condition vector: its class, then its categories.
         starts = len(self.learned_) + np.cumsum(widths) - widths
         met = [start + self.table_.columns[column].modes for start, column in zip(starts, categorical, strict=True)]
-        self.conditions_ = np.column_stack([self.labels_, *met])
+        self.data_ = Data(layout, self.table_.encoded, np.column_stack([self.labels_, *met]))
+        self.start_ = None
+        if self.warm_up_steps > 0:
+            seed = draw_seed(np.random.default_rng(self.random_state))
+            self.start_ = _in_worker("warm_up", self.data_, self._principal_scores(), self.warm_up_steps, seed)
+
+    def _principal_scores(self) -> np.ndarray:
+        """Where each row lies within its class, on axes that look like the generator's noise."""
+        rows = self.scale_.encode(self.rows_)
+        for label in range(len(self.learned_)):
+            rows[self.labels_ == label] -= rows[self.labels_ == label].mean(axis=0)
+        scores = rows @ principal_axes(rows)[1][:, :WARM_UP_COMPONENTS]
+        return norm.ppf(rankdata(scores, axis=0) / (len(rows) + 1))
 
     def _train(self, rng: np.random.Generator) -> None:
         self._require_positive("epochs", "batch_size", "discriminator_steps", "generator_lr", "discriminator_lr")
-        # Training by sampling: a discrete column, then one of its values, then a row that has that value.
-        frequency = np.bincount(self.conditions_.ravel())[self.conditions_]
-        chance = (np.log1p(frequency) if self.log_frequency else frequency) / frequency
         batch = PAC * max(round(self.batch_size / PAC), 1)
         # An epoch is one pass by the critic, so that every trial of a search costs about the same.
         rows_seen = self.epochs * max(len(self.rows_), MIN_EPOCH_ROWS)
-        self.weights_ = _in_worker(
-            "train",
-            self.layout_,
-            self.table_.encoded,
-            self.conditions_,
-            chance / chance.sum(axis=0),
-            self.get_params() | {"batch_size": batch},
-            max(rows_seen // (batch * self.discriminator_steps), 1),
-            int(rng.integers(2**31)),
-        )
+        steps = max(rows_seen // (batch * self.discriminator_steps), 1)
+        settings = self.get_params() | {"batch_size": batch}
+        self.weights_ = _in_worker("train", self.data_, self.start_, settings, steps, draw_seed(rng))
 
     def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:
-        met = rng.choice(self.conditions_[self.labels_ == label], n)
+        met = rng.choice(self.data_.conditions[self.labels_ == label], n)
         chosen = met[np.arange(n), rng.integers(met.shape[1], size=n)]
-        encoded = _in_worker("generate", self.layout_, self.weights_, met[:, 0], chosen, int(rng.integers(2**31)))
+        encoded = _in_worker("generate", self.data_.layout, self.weights_, met[:, 0], chosen, draw_seed(rng))
         X = self.table_.decode(self._require_finite(encoded))
         return np.clip(X, self.rows_.min(axis=0), self.rows_.max(axis=0))
 

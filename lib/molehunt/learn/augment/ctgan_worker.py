@@ -10,25 +10,39 @@ import torch
 from ctgan.synthesizers.ctgan import Discriminator, Generator
 from torch.nn.functional import one_hot
 
-from molehunt.learn.augment.ctgan import PAC, Layout
+from molehunt.learn.augment.ctgan import PAC, Data, Layout, Weights
+from molehunt.learn.augment.modes import REACH
 
 NOISE = 128
 HIDDEN = (256, 256)
 TEMPERATURE = 0.2
+WARM_UP_BATCH = 128
+WARM_UP_RATE = 5e-3
+# The correlation between a row's scores and the noise that stands for it. Blur keeps rows from being memorised.
+WARM_UP_SHARPNESS = 0.95
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# Where the CPU has instructions for it, bfloat16 multiplies matrices about three times as fast.
+BFLOAT16 = DEVICE == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 # A cold softmax is full of denormal numbers, which are very slow on a CPU.
 torch.set_flush_denormal(True)
 
 
+def _run(network: torch.nn.Module, inputs: torch.Tensor) -> torch.Tensor:
+    with torch.autocast("cpu", enabled=BFLOAT16):
+        return network(inputs).float()
+
+
 class _Forger:
     """The generator, with what it takes to turn a condition into an encoded row."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, weights: Weights | None = None) -> None:
         self.layout = layout
         self.sizes = [layout.offsets, *(modes * columns for modes, columns in layout.blocks)]
         self.condition_size = layout.classes + len(layout.category_slots)
         self.network = Generator(NOISE + self.condition_size, HIDDEN, sum(self.sizes)).to(DEVICE)
+        if weights:
+            self.network.load_state_dict({name: torch.as_tensor(array) for name, array in weights.items()})
         self.slots = torch.as_tensor(layout.category_slots, device=DEVICE)
         self.columns = torch.as_tensor(layout.category_columns, device=DEVICE)
 
@@ -37,8 +51,9 @@ class _Forger:
         places = torch.as_tensor(np.stack([labels, chosen]), device=DEVICE)
         return one_hot(places, self.condition_size).amax(dim=0).float()
 
-    def logits(self, condition: torch.Tensor) -> torch.Tensor:
-        return self.network(torch.cat([torch.randn(len(condition), NOISE, device=DEVICE), condition], dim=1))
+    def logits(self, condition: torch.Tensor, noise: torch.Tensor | None = None) -> torch.Tensor:
+        noise = torch.randn(len(condition), NOISE, device=DEVICE) if noise is None else noise
+        return _run(self.network, torch.cat([noise, condition], dim=1))
 
     def activate(self, logits: torch.Tensor) -> torch.Tensor:
         """tanh for the offsets and a Gumbel softmax for each column's modes."""
@@ -55,71 +70,95 @@ class _Forger:
         scores = logits[rows][:, self.slots].masked_fill(self.columns != self.columns[asked, None], -torch.inf)
         return -scores.log_softmax(dim=1).gather(1, asked[:, None]).sum() / len(logits)
 
-    @torch.no_grad()
-    def start_at_marginals(self, rows: torch.Tensor, labels: np.ndarray) -> None:
-        """Begin with each class's own mode frequencies; the residual layers pass the class to the last one."""
-        last, offsets = self.network.seq[-1], self.layout.offsets
-        for label in range(self.layout.classes):
-            own = rows[labels == label, offsets:]
-            share = (own.sum(dim=0) + rows[:, offsets:].mean(dim=0)) / (len(own) + 1)
-            last.weight[offsets:, label - self.condition_size] = share.log()
+    def surprise(self, logits: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+        """The negative log-likelihood of `rows`, averaged over the batch."""
+        offsets, *blocks = logits.split(self.sizes, dim=1)
+        true_offsets, true_modes = rows[:, : self.layout.offsets], rows[:, self.layout.offsets :]
+        log_chances = [
+            block.unflatten(1, shape).log_softmax(dim=1).flatten(1)
+            for block, shape in zip(blocks, self.layout.blocks, strict=True)
+        ]
+        misses = (REACH * (offsets.tanh() - true_offsets)).square().sum() / 2
+        return (misses - (true_modes * torch.cat(log_chances, dim=1)).sum()) / len(rows)
+
+    def weights(self) -> Weights:
+        return {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
 
 
-def train(
-    layout: Layout,
-    encoded: np.ndarray,
-    conditions: np.ndarray,
-    chance: np.ndarray,
-    settings: dict[str, Any],
-    steps: int,
-    seed: int,
-) -> dict[str, np.ndarray]:
-    """Returns the generator's weights. `chance` says how often to draw each entry of `conditions`."""
+class _Sampler:
+    """Draws real rows, each with a condition that it meets."""
+
+    def __init__(self, data: Data, forger: _Forger, log_frequency: bool, seed: int) -> None:
+        self.rows, self.conditions = torch.as_tensor(data.encoded, device=DEVICE), data.conditions
+        self.forger, self.rng = forger, np.random.default_rng(seed)
+        # Training by sampling: a discrete column, then one of its values, then a row that has that value.
+        frequency = np.bincount(data.conditions.ravel())[data.conditions]
+        chance = (np.log1p(frequency) if log_frequency else frequency) / frequency
+        self.cumulative = (chance / chance.sum(axis=0)).cumsum()
+
+    def draw(self, n: int) -> tuple[np.ndarray, torch.Tensor]:
+        entry = self.cumulative.searchsorted(self.rng.random(n) * self.cumulative[-1])
+        row, column = np.unravel_index(entry, self.conditions.shape)
+        return row, self.forger.condition(self.conditions[row, 0], self.conditions[row, column])
+
+
+def _descend(adam: torch.optim.Adam, loss: torch.Tensor) -> None:
+    adam.zero_grad()
+    loss.backward(inputs=adam.param_groups[0]["params"])
+    adam.step()
+
+
+def warm_up(data: Data, scores: np.ndarray, steps: int, seed: int) -> Weights:
+    """Teaches the generator, with no critic, to rebuild each row from a blur of its principal `scores`."""
     torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    rows = torch.as_tensor(encoded, device=DEVICE)
-    forger = _Forger(layout)
-    if settings["start_at_marginals"]:
-        forger.start_at_marginals(rows, conditions[:, 0])
-    critic = Discriminator(rows.shape[1] + forger.condition_size, HIDDEN, pac=PAC).to(DEVICE)
-    cumulative = chance.cumsum()
+    forger = _Forger(data.layout)
+    sampler = _Sampler(data, forger, True, seed)
+    codes = torch.as_tensor(scores, dtype=torch.float32, device=DEVICE)
+    with torch.no_grad():
+        modes = slice(data.layout.offsets, None)
+        forger.network.seq[-1].bias[modes] = sampler.rows[:, modes].mean(dim=0).log()
+    adam = torch.optim.Adam(forger.network.parameters(), WARM_UP_RATE, fused=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(adam, steps)
+    for _ in range(steps):
+        row, condition = sampler.draw(WARM_UP_BATCH)
+        noise = torch.randn(len(row), NOISE, device=DEVICE)
+        noise[:, : codes.shape[1]].mul_((1 - WARM_UP_SHARPNESS**2) ** 0.5).add_(WARM_UP_SHARPNESS * codes[row])
+        _descend(adam, forger.surprise(forger.logits(condition, noise), sampler.rows[row]))
+        schedule.step()
+    return forger.weights()
+
+
+def train(data: Data, start: Weights | None, settings: dict[str, Any], steps: int, seed: int) -> Weights:
+    """Adversarial training, from the generator's weights in `start` if there are any."""
+    torch.manual_seed(seed)
+    forger = _Forger(data.layout, start)
+    sampler = _Sampler(data, forger, settings["log_frequency"], seed)
+    critic = Discriminator(data.encoded.shape[1] + forger.condition_size, HIDDEN, pac=PAC).to(DEVICE)
 
     def optimiser(network: torch.nn.Module, role: str) -> torch.optim.Adam:
         rate, decay = settings[f"{role}_lr"], settings[f"{role}_decay"]
         return torch.optim.Adam(network.parameters(), rate, (0.5, 0.9), weight_decay=decay, fused=True)
 
-    def descend(adam: torch.optim.Adam, loss: torch.Tensor) -> None:
-        adam.zero_grad()
-        loss.backward(inputs=adam.param_groups[0]["params"])
-        adam.step()
-
-    def draw() -> tuple[torch.Tensor, torch.Tensor]:
-        entry = cumulative.searchsorted(rng.random(settings["batch_size"]) * cumulative[-1])
-        row, column = np.unravel_index(entry, chance.shape)
-        condition = forger.condition(conditions[row, 0], conditions[row, column])
-        return torch.cat([rows[row], condition], dim=1), condition
-
     forger_adam, critic_adam = optimiser(forger.network, "generator"), optimiser(critic, "discriminator")
     for _ in range(steps):
         for turns_left in reversed(range(settings["discriminator_steps"])):
-            real, condition = draw()
+            row, condition = sampler.draw(settings["batch_size"])
+            real = torch.cat([sampler.rows[row], condition], dim=1)
             # The critic's last batch serves the generator too, which saves a pass.
             with torch.set_grad_enabled(turns_left == 0):
                 logits = forger.logits(condition)
                 fake = torch.cat([forger.activate(logits), condition], dim=1)
-            penalty = critic.calc_gradient_penalty(real.requires_grad_(), fake.detach(), DEVICE, PAC)
-            on_real, on_fake = critic(torch.cat([real, fake]).detach()).chunk(2)
-            descend(critic_adam, on_fake.mean() - on_real.mean() + penalty)
-        descend(forger_adam, forger.disobedience(logits, condition) - critic(fake).mean())
-    return {name: tensor.cpu().numpy() for name, tensor in forger.network.state_dict().items()}
+            on_real, on_fake = _run(critic, torch.cat([real, fake.detach()])).chunk(2)
+            with torch.autocast("cpu", enabled=BFLOAT16):
+                penalty = critic.calc_gradient_penalty(real.requires_grad_(), fake.detach(), DEVICE, PAC)
+            _descend(critic_adam, on_fake.mean() - on_real.mean() + penalty)
+        _descend(forger_adam, forger.disobedience(logits, condition) - _run(critic, fake).mean())
+    return forger.weights()
 
 
 @torch.no_grad()
-def generate(
-    layout: Layout, weights: dict[str, np.ndarray], labels: np.ndarray, chosen: np.ndarray, seed: int
-) -> np.ndarray:
-    forger = _Forger(layout)
-    forger.network.load_state_dict({name: torch.as_tensor(array) for name, array in weights.items()})
+def generate(layout: Layout, weights: Weights, labels: np.ndarray, chosen: np.ndarray, seed: int) -> np.ndarray:
+    forger = _Forger(layout, weights)
     # In training mode, batch normalisation would subtract away the class that the whole batch shares.
     forger.network.eval()
     torch.manual_seed(seed)

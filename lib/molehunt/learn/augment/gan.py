@@ -4,8 +4,9 @@ from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
+from scipy.stats import qmc
 
-from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.augment.base import Augmenter, draw_seed
 from molehunt.learn.loop import Minimize, Tensor, compile_loop, keras, ops
 
 HIDDEN = (32, 64, 64, 128, 512, 1024)
@@ -15,10 +16,12 @@ STEPS_PER_RECORD = 25
 
 def _network(inputs: int, hidden: tuple[int, ...], outputs: int, rng: np.random.Generator) -> keras.Model:
     def dense(units: int, activation: str | None, gain: float) -> keras.Layer:
-        start = keras.initializers.VarianceScaling(gain, seed=int(rng.integers(2**31)))
+        start = keras.initializers.VarianceScaling(gain, seed=draw_seed(rng))
         return keras.layers.Dense(units, activation, kernel_initializer=start)
 
-    layers = [dense(units, "leaky_relu", 2) for units in hidden]
+    layers = []
+    for units in hidden:
+        layers += [dense(units, None, 2), *([BN()] if BN and hidden[0] == 32 else []), keras.layers.LeakyReLU(0.2)]
     return keras.Sequential([keras.Input((inputs,)), *layers, dense(outputs, None, 0.1)])
 
 
@@ -64,7 +67,7 @@ class GAN(Augmenter):
         told, named = (0, classes) if self.names_the_class else (classes, 0)
         self.generator_ = _network(NOISE + classes, HIDDEN, width, rng)
         self.discriminator_ = _network(width + told, HIDDEN[::-1], 1 + named, rng)
-        self.seeds_ = keras.random.SeedGenerator(int(rng.integers(2**31)))
+        self.seeds_ = keras.random.SeedGenerator(draw_seed(rng))
         return [*self.generator_.variables, *self.discriminator_.variables, self.seeds_.state]
 
     def _prepare(self) -> None:
@@ -123,7 +126,7 @@ class GAN(Augmenter):
     def _forge(self, classes: Tensor) -> Tensor:
         """Rows as `sample` would finish them, or the discriminator would need only to spot a fractional count."""
         noise = keras.random.normal((self.batch_size, NOISE), seed=self.seeds_)
-        free = self.generator_(ops.concatenate([noise, classes], axis=1))
+        free = self.generator_(ops.concatenate([noise, classes], axis=1), training=True)
         bounded = ops.clip(free, self.encoded_.min(axis=0), self.encoded_.max(axis=0))
         scale = self.scale_
         numbers, categories = bounded[:, : len(scale.mean)], bounded[:, len(scale.mean) :]
@@ -139,11 +142,12 @@ class GAN(Augmenter):
         return ops.sinh(numbers * _f32(scale.spread) + _f32(scale.mean)) * _f32(scale.unit) + _f32(scale.origin)
 
     def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:
-        inputs = np.hstack([rng.normal(size=(n, NOISE)), np.eye(len(self.learned_))[np.full(n, label)]])
+        inputs = np.hstack([qmc.MultivariateNormalQMC(np.zeros(NOISE), rng=rng).random(1 << (n - 1).bit_length())[:n], np.eye(len(self.learned_))[np.full(n, label)]])
         return self.scale_.decode(self._require_finite(ops.convert_to_numpy(self.generator_(_f32(inputs)))))
 
 
 LEAK = 0.1
+BN = lambda: keras.layers.BatchNormalization(momentum=0.9)
 
 
 def _f32(values: np.ndarray) -> np.ndarray:

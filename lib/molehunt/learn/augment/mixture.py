@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
-from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.augment.base import Augmenter, draw_seed
 
 # With fewer rows than this, a component would only memorise them.
 ROWS_PER_COMPONENT = 20
@@ -22,9 +22,9 @@ class Mixture(Augmenter):
         for label in range(len(self.learned_)):
             rows = encoded[self.labels_ == label]
             components = np.clip(len(np.unique(rows, axis=0)) // ROWS_PER_COMPONENT, 1, self.components)
-            mixture = GaussianMixture(components, reg_covar=self.ridge, random_state=rng.integers(2**31))
+            mixture = GaussianMixture(components, reg_covar=self.ridge, random_state=draw_seed(rng))
             self.mixtures_.append(mixture.fit(rows))
 
     def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:
-        rows, _ = self.mixtures_[label].set_params(random_state=rng.integers(2**31)).sample(n)
+        rows, _ = self.mixtures_[label].set_params(random_state=draw_seed(rng)).sample(n)
         return self.scale_.decode(rng.permutation(rows))

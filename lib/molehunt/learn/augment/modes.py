@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import BayesianGaussianMixture
 
+from molehunt.learn.augment.domain import Scale
+
 MAX_MODES = 5
 # An offset of 1 is this many of its mode's standard deviations.
 REACH = 4
@@ -26,16 +28,16 @@ def _find_modes(values: np.ndarray, categorical: bool) -> _Column:
     # Weak priors let a mode shrink onto a spike, such as the zeros of a count.
     mixture = BayesianGaussianMixture(
         n_components=MAX_MODES,
-        covariance_type="spherical",
+        covariance_type="diag",
         weight_concentration_prior=1e-3,
         mean_precision_prior=1e-3,
-        covariance_prior=1e-3,
+        covariance_prior=np.array([1e-3]),
         init_params="k-means++",
         max_iter=20,
         random_state=0,
     )
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        found = mixture.fit_predict(((values - values.mean()) / values.std())[:, None])
+        found = mixture.fit_predict(Scale(values[:, None], np.array([False])).encode(values[:, None]))
     _, modes, sizes = np.unique(found, return_inverse=True, return_counts=True)
     centres = np.bincount(modes, values) / sizes
     return _Column(centres, REACH * np.sqrt(np.bincount(modes, (values - centres[modes]) ** 2) / sizes), modes)

@@ -3,7 +3,7 @@
 import numpy as np
 from imblearn.over_sampling import SMOTE
 
-from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.augment.base import Augmenter, draw_seed
 
 
 class Smote(Augmenter):
@@ -21,7 +21,7 @@ class Smote(Augmenter):
         sampler = SMOTE(
             sampling_strategy={0: len(rows) + n},
             k_neighbors=min(self.neighbours, len(rows) - 1),
-            random_state=int(rng.integers(2**31)),
+            random_state=draw_seed(rng),
         )
         # imbalanced-learn refuses a lone class, so one row stands in for a second, which it leaves alone.
         grown, _ = sampler.fit_resample(np.vstack([rows, rows[:1]]), [0] * len(rows) + [1])

@@ -37,8 +37,8 @@ class SPCAGAN(ACGAN):
         generator_lr: float = 1e-3,
         discriminator_lr: float = 2e-4,
         components: int | None = 3,
-        spca_weight: float = 1.0,
-        moment_weight: float = 1.0,
+        spca_weight: float = 10.0,
+        moment_weight: float = 10.0,
         memory: float = 0.9,
         random_state: int | None = 0,
     ) -> None:
@@ -60,8 +60,8 @@ class SPCAGAN(ACGAN):
         return [*super()._build(rng), self.moments_, self.means_]
 
     def _remember(self, variable, batch):
-        value = self.memory * variable + (1 - self.memory) * ops.stop_gradient(batch)
-        variable.assign(value)
+        value = ops.convert_to_tensor(variable)
+        variable.assign(self.memory * value + (1 - self.memory) * ops.stop_gradient(batch))
         return value + batch - ops.stop_gradient(batch)
 
     def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
