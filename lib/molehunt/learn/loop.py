@@ -38,6 +38,8 @@ if ON_JAX:
     import jax
 elif keras.backend.backend() == "tensorflow":
     import tensorflow as tf
+
+    tf.get_logger().setLevel("ERROR")  # It takes one trace for each of several fits for needless retracing.
 else:
     raise InputError(f"Keras is set to {keras.backend.backend()}: set KERAS_BACKEND to tensorflow or jax.")
 
