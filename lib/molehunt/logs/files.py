@@ -1,0 +1,170 @@
+"""Finding files wherever pyarrow.fs reaches, telling what each holds, and reading their bytes."""
+
+import codecs
+import re
+import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+from pyarrow import fs
+
+from molehunt.catalog.sources import Source, sources
+from molehunt.errors import InputError
+from molehunt.settings import Logs
+
+BLOCK_BYTES = 8 << 20
+PEEK_BYTES = 64 << 10
+IN_ARCHIVE = "!/"
+CODECS = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".tbz2": "bz2", ".zst": "zstd"}
+ARCHIVE = re.compile(r"\.(tar(\.gz|\.bz2|\.zst)?|tgz|tbz2)$", re.IGNORECASE)
+# Log rotation leaves names such as logon.csv.1 and logon.csv-20100102.gz.
+TABULAR = re.compile(r"\.(csv|tsv|txt|log)([.-][\d-]+)?\s*(\.gz|\.bz2|\.zst)?$")
+
+
+@dataclass(frozen=True)
+class File:
+    system: fs.FileSystem
+    path: str
+    uri: str
+    name: str  # From the folder that was given, that folder included.
+    size: int
+    modified: int
+
+    @property
+    def is_archive(self) -> bool:
+        return bool(ARCHIVE.search(self.path))
+
+    @property
+    def is_compressed(self) -> bool:
+        return _codec(self.path) is not None
+
+    def between(self, start: int, stop: int) -> Iterator[bytes]:
+        """Blocks up to `stop`, then small ones for a record that runs over. Later growth is left out."""
+        with readable(self.uri), self.system.open_input_file(self.path) as stream:
+            while start < self.size:
+                wanted = min(BLOCK_BYTES, stop - start) if start < stop else PEEK_BYTES
+                chunk = stream.read_at(min(wanted, self.size - start), start)
+                if not chunk:
+                    raise OSError("it shrank while it was being read")
+                start += len(chunk)
+                yield chunk
+
+    def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        with readable(self.uri), self._open() as stream:
+            yield from iter(partial(stream.read, size), b"")
+
+    def members(self) -> Iterator[tuple[str, int, Iterator[bytes]]]:
+        """An archive's files, as name, size and bytes. Each must be read before the next is asked for."""
+        with (
+            readable(self.uri),
+            self._open() as stream,
+            tarfile.open(fileobj=stream, mode="r|", bufsize=PEEK_BYTES) as archive,
+        ):
+            for member in archive:
+                if member.isfile():
+                    name = member.name.removeprefix("./")
+                    yield name, member.size, self._member(archive, member)
+
+    def _member(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> Iterator[bytes]:
+        with readable(self.uri):
+            raw = pa.PythonFile(archive.extractfile(member), "r")
+            codec = _codec(member.name)
+            stream = pa.CompressedInputStream(raw, codec) if codec else raw
+            yield from iter(partial(stream.read, BLOCK_BYTES), b"")
+
+    def _open(self) -> pa.NativeFile:
+        return self.system.open_input_stream(self.path, compression=_codec(self.path))
+
+
+def _codec(name: str) -> str | None:
+    return CODECS.get(PurePosixPath(name).suffix.lower())
+
+
+@contextmanager
+def readable(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, tarfile.TarError, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise InputError(f"Cannot read {uri} ({cause}): check that it is whole and open to you.") from None
+
+
+def list_files(location: str) -> list[File]:
+    """A file, or every file under a folder, by name."""
+    with readable(location):
+        if "://" in location or location.startswith("file:"):
+            system, root = fs.FileSystem.from_uri(re.sub(r"^s3[an]:", "s3:", location))
+        else:
+            system, root = fs.LocalFileSystem(), Path(location).expanduser().absolute().as_posix()
+        is_local = isinstance(system, fs.LocalFileSystem)
+        if is_local and Path(root).is_dir():
+            root = Path(root).resolve().as_posix()
+        top = system.get_file_info(root.rstrip("/") or "/")
+        if top.type == fs.FileType.NotFound:
+            raise InputError(f"There is no file or folder {location}: check the path.")
+        found = [top] if top.is_file else system.get_file_info(fs.FileSelector(top.path, recursive=True))
+    folder = PurePosixPath(top.path).parent if top.is_file else PurePosixPath(top.path)
+    # A URI's user and query may hold credentials, which must stay out of the ledger.
+    parts = urlsplit(location)
+    base = top.path if is_local else f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    return [
+        File(
+            system,
+            entry.path,
+            uri=base.rstrip("/") + entry.path.removeprefix(top.path.rstrip("/")),
+            name=PurePosixPath(entry.path).relative_to(folder.parent).as_posix(),
+            size=entry.size,
+            modified=entry.mtime_ns or 0,
+        )
+        for entry in sorted(found, key=lambda entry: entry.path)
+        if entry.is_file
+    ]
+
+
+def is_hidden(name: str) -> bool:
+    """Editors, copy tools and Spark leave such files and folders beside the real ones."""
+    *folders, base = name.split("/")
+    return base.startswith((".", "~$")) or any(
+        folder.startswith((".", "__MACOSX", "_temporary")) for folder in folders[1:]
+    )
+
+
+def likely_sources(name: str, logs: Logs) -> list[Source]:
+    """What a file's name says that it holds, likeliest first. Its header decides among them."""
+    if is_hidden(name):
+        return []
+    lower = name.lower()
+    chosen = [
+        sources()[source]
+        for source, patterns in logs.files.items()
+        if any(fnmatchcase(f"/{lower}", f"*/{pattern.lower()}") for pattern in patterns)
+    ]
+    if chosen or not TABULAR.search(lower):
+        return chosen
+    by_word = {word: source for source in sources().values() for word in source.names}
+    *folders, base = name.split("/")
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", base).lower())
+    if not any(word in by_word for word in words) and not re.match("readme|licen[cs]e", base.lower()):
+        # Only a folder named for a source alone counts: "log files" holds anything.
+        words = [folder.lower().strip().removeprefix("source=") for folder in reversed(folders)]
+    return list({by_word[word].name: by_word[word] for word in words if word in by_word}.values())
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def as_utf8(chunks: Iterator[bytes], encoding: str, uri: str) -> Iterator[bytes]:
+    if is_utf8(encoding):
+        yield from chunks
+        return
+    try:
+        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
+    except UnicodeError:
+        raise InputError(f"{uri} is not {encoding} text: set logs.encoding to its encoding.") from None

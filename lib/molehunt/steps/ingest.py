@@ -1,0 +1,163 @@
+"""`ingest`: adds to the lake what it does not have yet."""
+
+import logging
+from collections import Counter
+from contextlib import closing
+from datetime import UTC, date, datetime
+from typing import Any
+
+from pyspark.sql import functions as F
+
+from molehunt.catalog.sources import sources
+from molehunt.errors import InputError
+from molehunt.logs.blobs import UNDATED
+from molehunt.logs.erased import Erased
+from molehunt.logs.plan import Plan, container, plan_delivery
+from molehunt.logs.reader import Context, Report
+from molehunt.logs.refusals import refuse_unfit
+from molehunt.settings import Settings
+from molehunt.steps.ingest_labels import Labeller
+from molehunt.steps.ingest_parse import Delivery
+from molehunt.steps.ingest_tails import read_tails, update_tails, withdraw
+from molehunt.steps.ingest_write import Batches, append_new, on_days, statistics_for, update_small
+from molehunt.storage.lake import Lake
+
+log = logging.getLogger(__name__)
+
+Entry = dict[str, Any]  # A row of the ledger.
+
+
+def ingest(lake: Lake, settings: Settings, logs: str, answers: str | None = None) -> dict[str, Any]:
+    """Everything that can be refused is refused before the first write."""
+    ledger = lake.read("files").toArrow().to_pylist() if lake.has("files") else []
+    plan = plan_delivery(logs, ledger, settings)
+    erased = _erased(lake) if plan.splits or answers else Erased()
+    labeller = Labeller(lake, settings, answers, erased)
+    entries: list[Entry] = []
+    with closing(
+        Delivery(lake.spark, Context(settings, erased, read_tails(lake), labeller.sought()))
+    ) as delivery:
+        if plan.splits:
+            size = sum(signature.size for signature in plan.signatures.values())
+            log.info("Reading %s files (%s MB)", f"{len(plan.signatures):,}", f"{size / 1e6:,.1f}")
+        delivery.parse(plan.splits)
+        refuse_unfit(list(delivery.files.values()), settings)
+        plan.skipped += [report.file for report in delivery.reports if not report.source]
+        read = [report for report in delivery.reports if report.source]
+        if not read and not plan.unchanged:
+            raise InputError(
+                f"There are no logs in {logs}: name files like logon.csv or http-2010-01-02.csv.gz, "
+                "or list your own names in logs.files."
+            )
+        if read or answers:
+            settled = max((entry["batch"] for entry in ledger), default=0)
+            last = {table: lake.last_batch(table) for table in _tables()}
+            batches = Batches(settled, current=max(settled, *last.values()) + 1)
+            labeller.decide([seen for report in read for seen in report.sightings], settled, last["events"])
+            entries = _write(lake, delivery, plan, batches) if read else []
+            labeller.write(batches.current if read else last["events"])
+            if entries:
+                lake.append("files", entries)
+    return _summary(entries, plan) | {
+        "labels": len(labeller.labels),
+        "found": sum(label.found for label in labeller.labels),
+    }
+
+
+def _tables() -> list[str]:
+    return list(dict.fromkeys(source.table for source in sources().values()))
+
+
+def _erased(lake: Lake) -> Erased:
+    if not lake.has("actions"):
+        return Erased()
+    erasures = lake.read("actions").where(F.col("action") == "erase").select("subject", "value")
+    return Erased((subject, value) for subject, value in erasures.collect())
+
+
+def _write(lake: Lake, delivery: Delivery, plan: Plan, batches: Batches) -> list[Entry]:
+    """Writes every row of the delivery, and returns the ledger's."""
+    reports = delivery.reports
+    completed = {tail for report in reports for tail in report.completed}
+    update_tails(lake, add=[report.tail for report in reports if report.tail])
+    withdraw(lake, completed)
+
+    names = sorted({report.source for report in reports if report.source})
+    same_source = F.col("source").isin(names)
+    days: Counter[date] = Counter()
+    for report in reports:
+        days.update(report.days)
+    added, rejected = Counter[str](), Counter[str]()
+    if days:
+        log.info("Adding what is new among %s events of %s days", f"{days.total():,}", f"{len(days):,}")
+        added = append_new(
+            lake, "events", delivery.blobs("events"), days, same_source & on_days(days), batches
+        )
+    if rejects := sum(report.rejects for report in reports):
+        rejected = append_new(
+            lake, "rejects", delivery.blobs("rejects"), {UNDATED: rejects}, same_source, batches
+        )
+    for table in ("events", "rejects"):
+        if not lake.has(table):  # Other tools can then read it, and find it empty.
+            with statistics_for(lake.spark, table):
+                lake.append(table, [])
+    for table in sorted({sources()[name].table for name in names} - {"events"}):
+        added.update(update_small(lake, table, delivery.blobs(table), batches))
+    update_tails(lake, remove=completed)
+
+    shared = {"ingested_at": datetime.now(UTC), "batch": batches.current}
+    return [
+        _entry(reports, plan, added[file], rejected[file]) | shared
+        for file, reports in delivery.files.items()
+        if reports[0].source
+    ]
+
+
+def _entry(reports: list[Report], plan: Plan, added: int, rejected: int) -> Entry:
+    file = reports[0].file
+    lines = sum(report.lines for report in reports)
+    days = [day for report in reports for day in report.days]
+    unsure = [report.unsure_from for report in reports if report.unsure_from is not None]
+    signature = plan.signatures[container(file)]._replace(resume=min(unsure, default=reports[-1].end))
+    if rejected:
+        example = next(report.first_reject for report in reports if report.first_reject)
+        log.warning("%s lines of %s went to `rejects`; %s.", f"{rejected:,}", file, example)
+    return {
+        "file": file,
+        "source": reports[0].source,
+        "size": reports[0].size,
+        "signature": str(signature),
+        "lines": lines,
+        "events": added,
+        "rejects": rejected,
+        "repeats": lines - added - rejected,
+        "first_day": min(days, default=None),
+        "last_day": max(days, default=None),
+    }
+
+
+def _summary(entries: list[Entry], plan: Plan) -> dict[str, Any]:
+    """Counts the event logs' lines and every reject; the smaller tables' new rows are given apart."""
+    added = dict.fromkeys(_tables(), 0)
+    repeats = 0
+    for entry in entries:
+        table = sources()[entry["source"]].table
+        added[table] += entry["events"]
+        repeats += entry["repeats"] if table == "events" else 0
+    rejects = sum(entry["rejects"] for entry in entries)
+    present = {entry["source"] for entry in entries} | set(plan.unchanged.values())
+    missing = [name for name, source in sources().items() if source.usual and name not in present]
+    if missing:
+        log.info("No files of these sources: %s", ", ".join(missing))
+    if plan.skipped:
+        log.warning("Skipped as empty or not named like a log (see logs.files): %s", ", ".join(plan.skipped))
+    return {
+        "files": len(entries),
+        "unchanged": len(plan.unchanged),
+        "lines": added["events"] + rejects + repeats,
+        **added,
+        "rejects": rejects,
+        "repeats": repeats,
+        "missing": missing,
+        "skipped": plan.skipped,
+    }
