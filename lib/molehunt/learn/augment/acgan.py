@@ -1,6 +1,6 @@
 """ACGAN (Odena et al., 2017): the discriminator says whether a row is real, and also names its class."""
 
-from molehunt.learn.augment.gan import GAN, bce
+from molehunt.learn.augment.gan import GAN, Figures, bce
 from molehunt.learn.loop import Tensor, ops
 
 
@@ -12,7 +12,7 @@ class ACGAN(GAN):
         source = bce(on_real[:, 0], real=True) + bce(on_fake[:, 0], real=False)
         return source + _class_loss(on_real, classes) + _class_loss(on_fake, classes)
 
-    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, Figures]:
         verdicts = self.discriminator_(fake)
         return bce(verdicts[:, 0], real=True) + _class_loss(verdicts, classes), {}
 

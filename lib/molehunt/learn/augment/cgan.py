@@ -1,6 +1,6 @@
 """CGAN (Mirza and Osindero, 2014): both networks are told the class."""
 
-from molehunt.learn.augment.gan import GAN, bce
+from molehunt.learn.augment.gan import GAN, Figures, bce
 from molehunt.learn.loop import Tensor, ops
 
 
@@ -15,5 +15,5 @@ class CGAN(GAN):
         on_real, on_fake = self._judge_both(real, fake, classes)
         return bce(on_real, real=True) + bce(on_fake, real=False)
 
-    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, Figures]:
         return bce(self._judge(fake, classes), real=True), {}

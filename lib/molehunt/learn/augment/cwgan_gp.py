@@ -1,6 +1,7 @@
 """CWGAN-GP: a CGAN with the Wasserstein loss and a gradient penalty (Gulrajani et al., 2017)."""
 
 from molehunt.learn.augment.cgan import CGAN
+from molehunt.learn.augment.gan import Figures
 from molehunt.learn.loop import Tensor, gradient, keras, ops
 
 
@@ -26,5 +27,5 @@ class CWGANGP(CGAN):
         on_real, on_fake = self._judge_both(real, fake, classes)
         return ops.mean(on_fake - on_real) + self.penalty_weight * ops.mean(ops.square(steepness - 1))
 
-    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, Figures]:
         return -ops.mean(self._judge(fake, classes)), {}

@@ -1,15 +1,20 @@
-"""SPCAGAN (Gayathri et al.): an ACGAN whose generator must also match the real principal subspace."""
+"""SPCAGAN: an ACGAN whose generator must also match the real rows' leading principal subspace."""
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
 
 from molehunt.learn.augment.acgan import ACGAN
-from molehunt.learn.augment.gan import _f32
+from molehunt.learn.augment.gan import Figures, f32
 from molehunt.learn.fidelity import elbow, principal_axes
 from molehunt.learn.loop import Tensor, keras, ops
 
 # Eigenvalue gaps much smaller than this share of the total variance pass no gradient.
 GAP_SOFTENING = 1e-3
+# The weight of earlier batches in the generator's running moments.
+MEMORY = 0.7
+# These bring the class means' and the quantiles' errors to the scale of the second moments'.
+MEANS_WEIGHT = 10.0
+QUANTILES_WEIGHT = 3.0
+VAR=0
 
 
 def spca_of_covariance(directions: np.ndarray, covariance: Tensor) -> Tensor:
@@ -29,51 +34,77 @@ def spca_of_covariance(directions: np.ndarray, covariance: Tensor) -> Tensor:
     return ops.sum(ops.square(ops.matmul(directions.T, top)))
 
 
+def _steadied(running: keras.Variable, batch: Tensor) -> Tensor:
+    """The running mean's value, with the batch's gradient: one heavy-tailed batch is too noisy a guide."""
+    value, observed = ops.convert_to_tensor(running), ops.stop_gradient(batch)
+    running.assign(MEMORY * value + (1 - MEMORY) * observed)
+    return value + batch - observed
+
+
 class SPCAGAN(ACGAN):
+    """The generator's loss gains `spca_weight * (k - SPCA)`, with k `components` (None: from the elbow).
+
+    SPCA sees only directions, so `statistics_weight` also holds the class means, the second moments and each
+    column's quantiles to the real ones. At 0, the loss is the paper's. `history_` includes "spca".
+    """
+
+    generator_batches = 6
+
     def __init__(
         self,
-        steps: int = 600,
-        batch_size: int = 64,
-        generator_lr: float = 1e-3,
+        steps: int = 400,
+        batch_size: int = 32,
+        generator_lr: float = 3e-3,
         discriminator_lr: float = 2e-4,
         components: int | None = 3,
-        spca_weight: float = 10.0,
-        moment_weight: float = 10.0,
-        memory: float = 0.9,
+        spca_weight: float = 50.0,
+        statistics_weight: float = 30.0,
         random_state: int | None = 0,
     ) -> None:
         super().__init__(steps, batch_size, generator_lr, discriminator_lr, random_state)
         self.components = components
         self.spca_weight = spca_weight
-        self.moment_weight = moment_weight
-        self.memory = memory
+        self.statistics_weight = statistics_weight
+
+    def _unscaled(self, encoded: Tensor) -> Tensor:
+        return ops.concatenate([self._raw_numbers(encoded), encoded[:, len(self.scale_.mean) :]], axis=1)
 
     def _build(self, rng: np.random.Generator) -> list[keras.Variable]:
-        numbers = self.rows_[:, self.scale_.numeric]
-        self.standard_ = StandardScaler().fit(numbers)
-        real = self.standard_.transform(numbers)
-        self.directions_ = _f32(principal_axes(real)[1][:, : self.components or elbow(real)])
-        self.real_moments_ = _f32(real.T @ real / len(real))
-        self.real_means_ = _f32(np.array([real[self.labels_ == c].mean(0) for c in range(len(self.learned_))]))
-        self.moments_ = keras.Variable(self.real_moments_, trainable=False)
+        if self.components is not None:
+            self._require_positive("components")
+        # Principal directions are those of the plainly standardised features, as in the fidelity measure.
+        real = np.asarray(self._unscaled(self.encoded_), float)
+        self.centre_, self.spread_ = f32(real.mean(axis=0)), f32(np.maximum(real.std(axis=0), 1e-6))
+        real = (real - self.centre_) / self.spread_
+        self.directions_ = f32(principal_axes(real)[1][:, : self.components or elbow(real)])
+        self.real_means_ = f32(self._one_hot(self.labels_).T @ real / self.class_sizes_[:, None])
+        self.real_moments_ = f32(real.T @ real / len(real))
+        forged = self.batch_size * self.generator_batches
+        self.real_quantiles_ = np.quantile(
+            self.encoded_, (np.arange(forged) + 0.5) / forged, 0, weights=self.row_chances_, method="inverted_cdf"
+        )
         self.means_ = keras.Variable(self.real_means_, trainable=False)
-        return [*super()._build(rng), self.moments_, self.means_]
+        self.moments_ = keras.Variable(self.real_moments_, trainable=False)
+        return [*super()._build(rng), self.means_, self.moments_]
 
-    def _remember(self, variable, batch):
-        value = ops.convert_to_tensor(variable)
-        variable.assign(self.memory * value + (1 - self.memory) * ops.stop_gradient(batch))
-        return value + batch - ops.stop_gradient(batch)
+    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, Figures]:
+        adversarial, _ = super()._generator_loss(fake[: self.batch_size], classes[: self.batch_size])
 
-    def _generator_loss(self, fake: Tensor, classes: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        loss, _ = super()._generator_loss(fake, classes)
-        rows = (self._raw(fake[:, : len(self.scale_.mean)]) - _f32(self.standard_.mean_)) / _f32(self.standard_.scale_)
-        shares = _f32(self.class_sizes_ / self.class_sizes_.sum())
-        per_class = classes / _f32(self.class_chances_ * self.batch_size)
-        weights = per_class @ shares[:, None]
-        means = self._remember(self.means_, ops.transpose(per_class) @ rows)
-        moments = self._remember(self.moments_, ops.transpose(rows * weights) @ rows)
-        mean = ops.matmul(shares[None], means)
-        spca = spca_of_covariance(self.directions_, moments - ops.transpose(mean) @ mean)
-        gap = ops.sum(ops.square(moments - self.real_moments_)) / len(self.real_moments_)
-        gap2 = ops.sum(_f32(self.class_chances_)[:, None] * ops.square(means - self.real_means_)) / 10
-        return loss + self.spca_weight * (self.directions_.shape[1] - spca) + self.moment_weight * (gap + gap2), {"spca": spca, "gap": gap, "gap2": gap2}
+        # Batches favour the rare classes, so rows are weighted back to the real mix.
+        rows = (self._unscaled(fake) - self.centre_) / self.spread_
+        within_class = classes / f32(self.class_chances_ * classes.shape[0])
+        shares = f32(self.class_sizes_ / self.class_sizes_.sum())[:, None]
+        means = _steadied(self.means_, ops.transpose(within_class) @ rows)
+        moments = _steadied(self.moments_, ops.transpose(rows * (within_class @ shares)) @ rows)
+        mean = ops.transpose(means) @ shares
+        spca = spca_of_covariance(self.directions_, moments - mean @ ops.transpose(mean))
+
+        mean_errors = ops.mean(ops.square(means - self.real_means_), axis=1)
+        mismatch = (
+            ops.sum(ops.square(moments - self.real_moments_)) / len(self.real_moments_)
+            + VAR * ops.mean(ops.square(ops.sqrt(ops.diagonal(moments) + 1e-2) - 1))
+            + MEANS_WEIGHT * ops.sum(mean_errors * f32(self.class_chances_))
+            + QUANTILES_WEIGHT * ops.mean(ops.abs(ops.sort(fake, axis=0) - self.real_quantiles_))
+        )
+        shortfall = self.directions_.shape[1] - spca
+        return adversarial + self.spca_weight * shortfall + self.statistics_weight * mismatch, {"spca": spca}
