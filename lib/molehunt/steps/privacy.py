@@ -45,6 +45,7 @@ def pseudonyms(lake: Lake, settings: Settings) -> Pseudonyms:
 
 def resolve_user(lake: Lake, settings: Settings, who: str) -> str:
     """The real id behind a pseudonym, a case's id or a real id, in any case."""
+    require_lake(lake)
     names = pseudonyms(lake, settings)
     token, real = who.strip().lower(), who.strip().upper()
     cases = lake.collect("alerts")
@@ -80,6 +81,11 @@ def resolve_thing(lake: Lake, settings: Settings, pseudonym: str) -> str | None:
             if all(token in hide(value) for token in tokens):
                 return value
     raise InputError(f"Nothing in the lake has the pseudonym {pseudonym!r}: copy it whole from the report.")
+
+
+def require_lake(lake: Lake) -> None:
+    if not lake.properties:
+        raise InputError(f"There is no lake at {lake.root}: check --lake, or run `molehunt ingest` first.")
 
 
 def distinct_values(lake: Lake, table: str, column: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's: no i, l, o or u to
 LENGTH = 10
 PSEUDONYM = re.compile(rf"[a-z]+-[{ALPHABET}]{{5}}-[{ALPHABET}]{{5}}")
 PATH = re.compile(r"(?P<drive>[A-Za-z]:(?=[\\/]))?(?P<folder>.*[\\/])?(?P<file>.*)", re.DOTALL)
+QUOTATION = re.compile(r"""(?<!\w)(['"]).*\1""", re.DOTALL)
 # What follows the last dot may be a surname, so only these are shown.
 EXTENSION = re.compile(
     r"\.(docx?|xlsx?|pptx?|od[tsp]|pdf|txt|rtf|csv|json|xml|sql|jpe?g|png|gif|mp[34]"
@@ -58,6 +59,10 @@ class Pseudonyms:
         """Free text may name anyone, so none of it is shown."""
         return self._hide("text", text)
 
+    def quotations(self, message: str) -> str:
+        """For a message of ours that quotes a value from a log."""
+        return QUOTATION.sub(lambda quoted: self.text(quoted[0]), message)
+
     def address(self, address: str) -> str:
         """Shows only whether it is the company's."""
         if not (self.enabled and address):
@@ -79,7 +84,7 @@ class Pseudonyms:
         """A public site is the evidence itself, but a subdomain or an inside host can be somebody's."""
         if not self.enabled:
             return host
-        listed = [domain for domain in _domains(host) if domain in self.known_sites]
+        listed = [domain for domain in domains(host) if domain in self.known_sites]
         public = PUBLIC_SITE.search(host)
         if self.is_inside(host) or not public:
             return self.machine(host)
@@ -87,7 +92,7 @@ class Pseudonyms:
         return host if host in (site, f"www.{site}") else f"{self._hide('host', host)}.{site}"
 
     def is_inside(self, address: str) -> bool:
-        return any(domain in self.mail_domains for domain in _domains(address.rpartition("@")[2].lower()))
+        return any(domain in self.mail_domains for domain in domains(address.rpartition("@")[2].lower()))
 
     def _hide(self, kind: str, value: str) -> str:
         return self.token(kind, value.strip().upper()) if self.enabled and value else value
@@ -97,6 +102,6 @@ def tokens_in(text: str) -> list[str]:
     return PSEUDONYM.findall(text.lower())
 
 
-def _domains(host: str) -> Iterable[str]:
+def domains(host: str) -> Iterable[str]:
     labels = host.split(".")
     return (".".join(labels[start:]) for start in range(len(labels)))
