@@ -19,7 +19,7 @@ PMF_BINS = 20
 COMPARED_VARIANCES = 5
 # The measures that compare pairs of rows use no more than this many.
 MAX_ROWS = 4000
-# Synthetic rows pass the copy check when they lie at least this far from the real ones, relative to held-out rows.
+# The copy check is passed by rows at least this far from the real ones, relative to held-out rows.
 MIN_COPY_RATIO = 0.5
 
 
@@ -85,7 +85,7 @@ def spca(real: np.ndarray, synthetic: np.ndarray, components: int) -> float:
 
 
 def pmf_error(real: np.ndarray, synthetic: np.ndarray, *, categorical: ArrayLike | None = None) -> float:
-    """The mean absolute error between the probability mass functions, averaged over the columns that vary."""
+    """The mean absolute error between the probability mass functions, over the columns that vary."""
     flags = np.zeros(real.shape[1], bool) if categorical is None else np.asarray(categorical, bool)
     errors = [
         np.abs(np.subtract(*column_pmfs(ours, theirs, flag)[1:])).mean()
@@ -111,11 +111,13 @@ def column_pmfs(
 
 
 def copy_check(real: np.ndarray, synthetic: np.ndarray, held_out: np.ndarray | None) -> dict[str, float]:
-    """Median distances to the nearest real row. Copies give a ratio of 0, and rows as new as unseen ones 1."""
+    """Median distances to the nearest real row. The ratio is 0 for copies, 1 for rows like unseen ones."""
     index = NearestNeighbors(n_neighbors=1).fit(real)
     distances = index.kneighbors(synthetic)[0]
     distance = float(np.median(distances))
-    yardstick = float(np.median(index.kneighbors(held_out)[0])) if held_out is not None or len(real) > 1 else np.nan
+    yardstick = (
+        float(np.median(index.kneighbors(held_out)[0])) if held_out is not None or len(real) > 1 else np.nan
+    )
     return {
         "copy_distance": distance,
         "held_out_distance": yardstick,
@@ -127,10 +129,12 @@ def copy_check(real: np.ndarray, synthetic: np.ndarray, held_out: np.ndarray | N
 def _same_mix(
     real: np.ndarray, real_y: np.ndarray, synthetic: np.ndarray, synthetic_y: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Repeats synthetic rows until each class has its real share, dropping none unless there are very many."""
+    """Repeats synthetic rows until each class has its real share; drops some only if there are very many."""
     classes = np.intersect1d(real_y, synthetic_y)
     if not classes.size or real.shape[1:] != synthetic.shape[1:]:
-        raise InputError("Fidelity needs real and synthetic rows with the same columns and a class in common.")
+        raise InputError(
+            "Fidelity needs real and synthetic rows with the same columns and a class in common."
+        )
     shared = np.isin(real_y, classes)
     groups = [(np.flatnonzero(synthetic_y == label), np.sum(real_y == label)) for label in classes]
     times = np.ceil(min(max(len(rows) / size for rows, size in groups), 5 * MAX_ROWS / shared.sum()))
@@ -180,7 +184,7 @@ def _sorted_column_correlation(real: np.ndarray, synthetic: np.ndarray) -> float
 def _classifier_agreement(
     real: np.ndarray, real_y: np.ndarray, synthetic: np.ndarray, synthetic_y: np.ndarray
 ) -> float:
-    """Compares classifiers that learnt from synthetic rows with those that learnt from half of the real ones."""
+    """Classifiers taught by synthetic rows, against those taught by half of the real ones."""
     by_class = np.argsort(real_y, kind="stable")
     train, test = by_class[::2], by_class[1::2]
     alike = _at_most(len(train), len(synthetic))
@@ -194,7 +198,10 @@ def _classifier_agreement(
     ]
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
         scores = [
-            [f1_score(real_y[test], model.fit(X, y).predict(real[test]), average="weighted") for model in classifiers]
+            [
+                f1_score(real_y[test], model.fit(X, y).predict(real[test]), average="weighted")
+                for model in classifiers
+            ]
             for X, y in lessons
         ]
     return _one_minus_mape(*np.array(scores))

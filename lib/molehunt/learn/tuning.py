@@ -22,6 +22,8 @@ from numpy.typing import ArrayLike
 from molehunt.errors import InputError
 from molehunt.learn.augment import Augmenter, Domain, make_augmenter
 from molehunt.learn.augment.base import DivergedError
+from molehunt.learn.detect import make_detector
+from molehunt.learn.detect.base import Detector
 from molehunt.learn.fidelity import pmf_error
 
 log = logging.getLogger(__name__)
@@ -53,7 +55,9 @@ def search_space(kind: str, name: str) -> Space:
 def best_trial(trials: Iterable[Trial]) -> Trial:
     scored = [(trial["loss"], trial["number"], trial) for trial in trials if trial["loss"] is not None]
     if not scored:
-        raise InputError("No trial of the search gave a finite loss: lower the learning rates or run more trials.")
+        raise InputError(
+            "No trial of the search gave a finite loss: lower the learning rates or run more trials."
+        )
     return min(scored)[-1]
 
 
@@ -84,7 +88,9 @@ def search(
         for first in range(1, trials + 1, side_by_side):
             earlier = [history[number] for number in range(1, first)]
             proposals = {
-                number: _suggest(space, earlier, [seed, number]) if number > 1 else {key: defaults[key] for key in space}
+                number: _suggest(space, earlier, [seed, number])
+                if number > 1
+                else {key: defaults[key] for key in space}
                 for number in range(first, min(first + side_by_side, trials + 1))
                 if number not in history
             }
@@ -112,7 +118,7 @@ def tune_augmenter(
     done: Iterable[Trial] = (),
     on_trial: OnTrial | None = None,
 ) -> tuple[Augmenter, list[Trial]]:
-    """The fitted augmenter with the least PMF error, and the trials. Settings in `params` are not searched."""
+    """The fitted augmenter with the least PMF error, and the trials. `params` are not searched."""
     prepared = make_augmenter(name, **{"random_state": seed, **(params or {})}).prepare(X, y, domain)
     classes, sizes = np.unique(prepared.y_, return_counts=True)
     counts = dict(zip(classes, sizes * math.ceil(SCORING_ROWS / sizes.sum()), strict=True))
@@ -141,6 +147,36 @@ def tune_augmenter(
     return best or fit(best_trial(history)["params"]), history
 
 
+def tune_detector(
+    name: str,
+    objective: Callable[[Detector], float],
+    *,
+    trials: int,
+    seed: int = 0,
+    params: Mapping[str, Any] | None = None,
+    done: Iterable[Trial] = (),
+    on_trial: OnTrial | None = None,
+) -> tuple[Detector, list[Trial]]:
+    """The detector with the least loss, not yet fitted, and the trials.
+
+    `objective` is handed a new detector to fit and judge, on folds of its own choosing.
+    """
+
+    def make(settings: Params) -> Detector:
+        return make_detector(name, **{"random_state": seed, **(params or {}), **settings})
+
+    _, history = search(
+        lambda settings: (objective(make(settings)), None),
+        _unpinned(search_space("detectors", name), params),
+        make({}).get_params(),
+        trials=trials,
+        seed=seed,
+        done=done,
+        on_trial=on_trial,
+    )
+    return make(best_trial(history)["params"]), history
+
+
 def _unpinned(space: Space, pinned: Mapping[str, Any] | None) -> Space:
     return {key: entry for key, entry in space.items() if key not in (pinned or {})}
 
@@ -156,9 +192,13 @@ def _distribution(key: str, entry: Mapping[str, Any]) -> Any:
     raise InputError(f"The search range of {key} is not understood: give it a choice, log or uniform.")
 
 
-def _observed(entry: Mapping[str, Any], value: Any) -> Any:
+def _observed(key: str, entry: Mapping[str, Any], value: Any) -> Any:
     """A setting as Hyperopt records it."""
-    return entry["choice"].index(value) if "choice" in entry else value
+    if "choice" not in entry:
+        return float(np.clip(value, *(entry.get("log") or entry["uniform"])))
+    if value not in entry["choice"]:
+        raise InputError(f"A trial has {key}={value!r}, which the search space lacks: add it to the choices.")
+    return entry["choice"].index(value)
 
 
 def _setting(entry: Mapping[str, Any], drawn: Any) -> Any:
@@ -168,15 +208,17 @@ def _setting(entry: Mapping[str, Any], drawn: Any) -> Any:
 
 
 def _suggest(space: Space, earlier: list[Trial], entropy: list[int]) -> Params:
+    domain = hyperopt.Domain(None, {key: _distribution(key, entry) for key, entry in space.items()})
     record = hyperopt.Trials()
     for trial in earlier:
-        point = {key: _observed(entry, trial["params"][key]) for key, entry in space.items()}
+        point = {key: _observed(key, entry, trial["params"][key]) for key, entry in space.items()}
         result = {"status": hyperopt.STATUS_OK, "loss": math.inf if trial["loss"] is None else trial["loss"]}
         record.insert_trial_doc(
             generate_trial(trial["number"], point) | {"state": hyperopt.JOB_STATE_DONE, "result": result}
         )
     record.refresh()
-    domain = hyperopt.Domain(None, {key: _distribution(key, entry) for key, entry in space.items()})
     seed = int(np.random.default_rng(entropy).integers(2**31))
-    (proposal,) = tpe.suggest([len(earlier) + 1], domain, record, seed, n_startup_jobs=STARTUP_TRIALS, verbose=False)
+    (proposal,) = tpe.suggest(
+        [len(earlier) + 1], domain, record, seed, n_startup_jobs=STARTUP_TRIALS, verbose=False
+    )
     return {key: _setting(entry, proposal["misc"]["vals"][key][0]) for key, entry in space.items()}

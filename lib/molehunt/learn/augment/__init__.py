@@ -41,5 +41,7 @@ def make_augmenter(name: str, **params: Any) -> Augmenter:
     augmenter = getattr(import_module(f"{__name__}.{module}"), title)()
     known = augmenter.get_params()
     if unknown := sorted(params.keys() - known.keys()):
-        raise InputError(f"The {name} augmenter has no setting {unknown[0]!r}: choose from {', '.join(known)}.")
+        raise InputError(
+            f"The {name} augmenter has no setting {unknown[0]!r}: choose from {', '.join(known)}."
+        )
     return augmenter.set_params(**params)

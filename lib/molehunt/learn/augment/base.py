@@ -6,11 +6,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import NonNegativeInt, ValidationError, validate_call
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from molehunt.errors import InputError
 from molehunt.learn.augment.domain import Domain, Scale
+from molehunt.learn.detect.base import estimator
 
 RARE_CLASS_JITTER = 0.1
 
@@ -19,11 +21,7 @@ class DivergedError(InputError):
     """Training ended in numbers that are not finite."""
 
 
-def draw_seed(rng: np.random.Generator) -> int:
-    """For libraries that take a number, not a generator."""
-    return int(rng.integers(2**31))
-
-
+@estimator
 class Augmenter(BaseEstimator, ABC):
     """Learns from attack rows and makes more of each class.
 
@@ -35,18 +33,24 @@ class Augmenter(BaseEstimator, ABC):
     min_rows: ClassVar[int] = 5
     # How many trials of a search may train at once, on threads.
     side_by_side: ClassVar[int] = 1
-    random_state: int | None
+
+    random_state: NonNegativeInt | None = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike, domain: Domain | None = None) -> Self:
         return self.prepare(X, y, domain).train()
 
     def prepare(self, X: ArrayLike, y: ArrayLike, domain: Domain | None = None) -> Self:
-        """The half of `fit` that no setting affects, so a search does it once."""
+        """The half of `fit` that a search does once: no searched setting may affect it."""
+        self._check_params()
         X, y = np.asarray(X, float), np.asarray(y)
         if X.ndim != 2 or not X.size or y.shape != X.shape[:1]:
-            raise InputError("An augmenter needs attacks to learn from: give a table X and a label for each row.")
+            raise InputError(
+                "An augmenter needs attacks to learn from: give a table X and a label for each row."
+            )
         if not np.isfinite(X).all():
-            raise InputError("The attack rows hold missing or infinite values: fill them in before augmenting.")
+            raise InputError(
+                "The attack rows hold missing or infinite values: fill them in before augmenting."
+            )
         self.domain_ = domain or Domain.infer(X)
         if self.domain_.lower.shape != X.shape[1:]:
             raise InputError(f"The domain does not fit the rows: give it {X.shape[1]} entries, one a column.")
@@ -66,16 +70,21 @@ class Augmenter(BaseEstimator, ABC):
 
     def train(self) -> Self:
         """The other half of `fit`."""
+        self._check_params()
         if self.learned_.size:
             self._train(np.random.default_rng(self.random_state))
         return self
 
-    def sample(self, counts: Mapping[int, int], random_state: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Exactly `counts[c]` rows of each class c. As in scikit-learn, one seed always gives the same rows."""
+    def sample(
+        self, counts: Mapping[int, int], random_state: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Exactly `counts[c]` rows of each class c. One seed always gives the same rows."""
         check_is_fitted(self)
         for label, count in counts.items():
             if label not in self.classes_:
-                raise InputError(f"Class {label} was not among the rows fitted: ask for {self.classes_.tolist()}.")
+                raise InputError(
+                    f"Class {label} was not among the rows fitted: ask for {self.classes_.tolist()}."
+                )
             if count < 0:
                 raise InputError(f"Cannot make {count} rows of class {label}: ask for zero or more.")
         rng = np.random.default_rng(self.random_state if random_state is None else random_state)
@@ -92,10 +101,14 @@ class Augmenter(BaseEstimator, ABC):
         X[:, self.varying_] = self._draw(int(np.searchsorted(self.learned_, label)), n, rng)
         return X
 
-    def _require_positive(self, *settings: str) -> None:
-        for name in settings:
-            if not isinstance(value := getattr(self, name), int | float) or not value > 0:
-                raise InputError(f"{type(self).__name__}'s {name} is {value!r}: set it to a number above zero.")
+    def _check_params(self) -> None:
+        try:
+            validate_call(type(self).__init__, config={"strict": True})(self, **self.get_params())
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(
+                f"{type(self).__name__}'s {fault['loc'][0]} is {fault['input']!r}. {fault['msg']}."
+            ) from error
 
     def _require_finite(self, output: np.ndarray) -> np.ndarray:
         if not np.isfinite(output).all():
@@ -106,7 +119,7 @@ class Augmenter(BaseEstimator, ABC):
         """Work on `rows_` that every trial of a search can share."""
 
     def _train(self, rng: np.random.Generator) -> None:
-        """Fit the model. Trials are shallow copies, so assign new attributes rather than alter shared ones."""
+        """Fit the model. Trials are shallow copies: assign new attributes, and alter no shared ones."""
 
     @abstractmethod
     def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.stats import norm, rankdata
 
 from molehunt.errors import MolehuntError
-from molehunt.learn.augment.base import Augmenter, draw_seed
+from molehunt.learn.augment.base import Augmenter
 from molehunt.learn.augment.modes import ModeTable
+from molehunt.learn.detect.base import draw_seed, estimator
 from molehunt.learn.fidelity import principal_axes
 
 # The critic judges this many rows at once, which discourages mode collapse.
@@ -50,34 +52,21 @@ class Data:
     conditions: np.ndarray
 
 
+@estimator
 class CTGAN(Augmenter):
     """The seven settings from `batch_size` on are those that the paper tunes, at ctgan's defaults."""
 
     side_by_side = WORKERS
 
-    def __init__(
-        self,
-        epochs: int = 30,
-        warm_up_steps: int = 400,
-        batch_size: int = 500,
-        generator_lr: float = 2e-4,
-        generator_decay: float = 1e-6,
-        discriminator_lr: float = 2e-4,
-        discriminator_decay: float = 1e-6,
-        discriminator_steps: int = 1,
-        log_frequency: bool = True,
-        random_state: int | None = 0,
-    ) -> None:
-        self.epochs = epochs
-        self.warm_up_steps = warm_up_steps
-        self.batch_size = batch_size
-        self.generator_lr = generator_lr
-        self.generator_decay = generator_decay
-        self.discriminator_lr = discriminator_lr
-        self.discriminator_decay = discriminator_decay
-        self.discriminator_steps = discriminator_steps
-        self.log_frequency = log_frequency
-        self.random_state = random_state
+    epochs: PositiveInt = 20
+    warm_up_steps: NonNegativeInt = 400
+    batch_size: PositiveInt = 500
+    generator_lr: PositiveFloat = 2e-4
+    generator_decay: NonNegativeFloat = 1e-6
+    discriminator_lr: PositiveFloat = 2e-4
+    discriminator_decay: NonNegativeFloat = 1e-6
+    discriminator_steps: PositiveInt = 1
+    log_frequency: bool = True
 
     def _prepare(self) -> None:
         self.table_ = ModeTable(self.rows_, self.columns_.categorical)
@@ -92,12 +81,17 @@ class CTGAN(Augmenter):
             category_columns=np.repeat(categorical, widths),
         )
         starts = len(self.learned_) + np.cumsum(widths) - widths
-        met = [start + self.table_.columns[column].modes for start, column in zip(starts, categorical, strict=True)]
+        met = [
+            start + self.table_.columns[column].modes
+            for start, column in zip(starts, categorical, strict=True)
+        ]
         self.data_ = Data(layout, self.table_.encoded, np.column_stack([self.labels_, *met]))
         self.start_ = None
         if self.warm_up_steps > 0:
             seed = draw_seed(np.random.default_rng(self.random_state))
-            self.start_ = _in_worker("warm_up", self.data_, self._principal_scores(), self.warm_up_steps, seed)
+            self.start_ = _in_worker(
+                "warm_up", self.data_, self._principal_scores(), self.warm_up_steps, seed
+            )
 
     def _principal_scores(self) -> np.ndarray:
         """Where each row lies within its class, on axes that look like the generator's noise."""
@@ -108,7 +102,6 @@ class CTGAN(Augmenter):
         return norm.ppf(rankdata(scores, axis=0) / (len(rows) + 1))
 
     def _train(self, rng: np.random.Generator) -> None:
-        self._require_positive("epochs", "batch_size", "discriminator_steps", "generator_lr", "discriminator_lr")
         batch = PAC * max(round(self.batch_size / PAC), 1)
         # An epoch is one pass by the critic, so that every trial of a search costs about the same.
         rows_seen = self.epochs * max(len(self.rows_), MIN_EPOCH_ROWS)
@@ -147,4 +140,6 @@ def _in_worker(function: str, *args: Any) -> Any:
         return pending.result()
     except BrokenProcessPool as error:
         _workers.cache_clear()
-        raise MolehuntError("A CTGAN worker died, most often for lack of memory: free some and run again.") from error
+        raise MolehuntError(
+            "A CTGAN worker died, most often for lack of memory: free some and run again."
+        ) from error

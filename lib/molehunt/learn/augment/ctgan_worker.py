@@ -1,6 +1,6 @@
 """CTGAN's training and sampling, on ctgan's own networks. Only worker processes import this module.
 
-ctgan's `fit` loops over columns and rows in Python at every step. Here each step is a few whole-table operations.
+ctgan's `fit` loops over columns and rows in Python at every step; this works on whole tables.
 """
 
 from typing import Any
@@ -18,7 +18,7 @@ HIDDEN = (256, 256)
 TEMPERATURE = 0.2
 WARM_UP_BATCH = 128
 WARM_UP_RATE = 5e-3
-# The correlation between a row's scores and the noise that stands for it. Blur keeps rows from being memorised.
+# How closely a row's noise follows its scores. The blur keeps rows from being memorised.
 WARM_UP_SHARPNESS = 0.95
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Where the CPU has instructions for it, bfloat16 multiplies matrices about three times as fast.
@@ -43,6 +43,8 @@ class _Forger:
         self.network = Generator(NOISE + self.condition_size, HIDDEN, sum(self.sizes)).to(DEVICE)
         if weights:
             self.network.load_state_dict({name: torch.as_tensor(array) for name, array in weights.items()})
+            # Otherwise batch normalisation would follow each batch's mix of classes, undoing its lessons.
+            self.network.eval()
         self.slots = torch.as_tensor(layout.category_slots, device=DEVICE)
         self.columns = torch.as_tensor(layout.category_columns, device=DEVICE)
 
@@ -67,7 +69,9 @@ class _Forger:
     def disobedience(self, logits: torch.Tensor, condition: torch.Tensor) -> torch.Tensor:
         """Cross-entropy between the category asked for and the one made, averaged over the batch."""
         rows, asked = condition[:, self.layout.classes :].nonzero(as_tuple=True)
-        scores = logits[rows][:, self.slots].masked_fill(self.columns != self.columns[asked, None], -torch.inf)
+        scores = logits[rows][:, self.slots].masked_fill(
+            self.columns != self.columns[asked, None], -torch.inf
+        )
         return -scores.log_softmax(dim=1).gather(1, asked[:, None]).sum() / len(logits)
 
     def surprise(self, logits: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
@@ -122,7 +126,9 @@ def warm_up(data: Data, scores: np.ndarray, steps: int, seed: int) -> Weights:
     for _ in range(steps):
         row, condition = sampler.draw(WARM_UP_BATCH)
         noise = torch.randn(len(row), NOISE, device=DEVICE)
-        noise[:, : codes.shape[1]].mul_((1 - WARM_UP_SHARPNESS**2) ** 0.5).add_(WARM_UP_SHARPNESS * codes[row])
+        noise[:, : codes.shape[1]].mul_((1 - WARM_UP_SHARPNESS**2) ** 0.5).add_(
+            WARM_UP_SHARPNESS * codes[row]
+        )
         _descend(adam, forger.surprise(forger.logits(condition, noise), sampler.rows[row]))
         schedule.step()
     return forger.weights()
@@ -157,9 +163,9 @@ def train(data: Data, start: Weights | None, settings: dict[str, Any], steps: in
 
 
 @torch.no_grad()
-def generate(layout: Layout, weights: Weights, labels: np.ndarray, chosen: np.ndarray, seed: int) -> np.ndarray:
+def generate(
+    layout: Layout, weights: Weights, labels: np.ndarray, chosen: np.ndarray, seed: int
+) -> np.ndarray:
     forger = _Forger(layout, weights)
-    # In training mode, batch normalisation would subtract away the class that the whole batch shares.
-    forger.network.eval()
     torch.manual_seed(seed)
     return forger.activate(forger.logits(forger.condition(labels, chosen))).cpu().numpy()

@@ -1,24 +1,19 @@
 """CWGAN-GP: a CGAN with the Wasserstein loss and a gradient penalty (Gulrajani et al., 2017)."""
 
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
 from molehunt.learn.augment.cgan import CGAN
 from molehunt.learn.augment.gan import Figures
+from molehunt.learn.detect.base import estimator
 from molehunt.learn.loop import Tensor, gradient, keras, ops
 
 
+@estimator
 class CWGANGP(CGAN):
-    def __init__(
-        self,
-        steps: int = 600,
-        batch_size: int = 64,
-        generator_lr: float = 1e-3,
-        discriminator_lr: float = 1e-3,
-        discriminator_steps: int = 2,
-        penalty_weight: float = 10.0,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(steps, batch_size, generator_lr, discriminator_lr, random_state)
-        self.discriminator_steps = discriminator_steps
-        self.penalty_weight = penalty_weight
+    generator_lr: PositiveFloat = 5e-4
+    discriminator_lr: PositiveFloat = 5e-4
+    discriminator_steps: PositiveInt = 2
+    penalty_weight: NonNegativeFloat = 10.0
 
     def _discriminator_loss(self, real: Tensor, fake: Tensor, classes: Tensor) -> Tensor:
         between = real + keras.random.uniform((self.batch_size, 1), seed=self.seeds_) * (fake - real)

@@ -11,7 +11,7 @@ from molehunt.errors import InputError
 
 @dataclass(init=False, eq=False)
 class Domain:
-    """For each column: its bounds (infinite for none), and whether it holds whole numbers or category codes."""
+    """Each column's bounds (infinite for none), and whether it holds whole numbers or category codes."""
 
     lower: np.ndarray
     upper: np.ndarray
@@ -37,7 +37,9 @@ class Domain:
         return cls(X.min(axis=0), X.max(axis=0), (np.rint(X) == X).all(axis=0), categorical)
 
     def select(self, columns: np.ndarray) -> "Domain":
-        return Domain(self.lower[columns], self.upper[columns], self.whole[columns], self.categorical[columns])
+        return Domain(
+            self.lower[columns], self.upper[columns], self.whole[columns], self.categorical[columns]
+        )
 
     def conform(self, X: np.ndarray) -> np.ndarray:
         """The nearest rows that lie within the domain."""

@@ -4,9 +4,11 @@ from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
+from pydantic import PositiveFloat, PositiveInt
 from scipy.stats import qmc
 
-from molehunt.learn.augment.base import Augmenter, draw_seed
+from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.detect.base import draw_seed, estimator
 from molehunt.learn.loop import Minimize, Tensor, compile_loop, keras, ops
 
 HIDDEN = (32, 64, 64, 128, 512, 1024)
@@ -14,6 +16,8 @@ NOISE = 32
 STEPS_PER_RECORD = 25
 # The share of the gradient that still reaches an output beyond its column's bounds.
 LEAK = 0.5
+# How many standard deviations beyond them go unpunished: that is how a count comes to be often zero.
+MARGIN = 3.0
 
 Figures = dict[str, Tensor]
 
@@ -42,6 +46,7 @@ def _network(sizes: tuple[int, ...], normalised: bool, rng: np.random.Generator)
     return keras.Sequential([*layers, dense(sizes[-1], gain=0.1)])
 
 
+@estimator
 class GAN(Augmenter):
     """A generator conditioned on the class. A method gives its two losses, on rows encoded by `scale_`.
 
@@ -52,21 +57,12 @@ class GAN(Augmenter):
     names_the_class: ClassVar[bool] = False
     # How many batches the generator makes for its own loss. The discriminator learns from the first.
     generator_batches: ClassVar[int] = 1
-    discriminator_steps: int = 1
 
-    def __init__(
-        self,
-        steps: int = 600,
-        batch_size: int = 64,
-        generator_lr: float = 1e-3,
-        discriminator_lr: float = 2e-4,
-        random_state: int | None = 0,
-    ) -> None:
-        self.steps = steps
-        self.batch_size = batch_size
-        self.generator_lr = generator_lr
-        self.discriminator_lr = discriminator_lr
-        self.random_state = random_state
+    steps: PositiveInt = 600
+    batch_size: PositiveInt = 64
+    generator_lr: PositiveFloat = 3e-4
+    discriminator_lr: PositiveFloat = 2e-4
+    discriminator_steps: PositiveInt = 1
 
     @abstractmethod
     def _discriminator_loss(self, real: Tensor, fake: Tensor, classes: Tensor) -> Tensor: ...
@@ -92,17 +88,20 @@ class GAN(Augmenter):
         return [*self.generator_.variables, *self.discriminator_.variables, self.seeds_.state]
 
     def _train(self, rng: np.random.Generator) -> None:
-        self._require_positive("steps", "batch_size", "discriminator_steps", "generator_lr", "discriminator_lr")
         state = self._build(rng)
 
         def adam(network: keras.Model, rate: float, updates: int) -> keras.Optimizer:
-            optimizer = keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(rate, updates), 0.5, 0.99)
+            optimizer = keras.optimizers.Adam(
+                keras.optimizers.schedules.CosineDecay(rate, updates), 0.5, 0.99
+            )
             optimizer.build(network.trainable_variables)
             state.extend(optimizer.variables)
             return optimizer
 
         generator_adam = adam(self.generator_, self.generator_lr, self.steps)
-        discriminator_adam = adam(self.discriminator_, self.discriminator_lr, self.steps * self.discriminator_steps)
+        discriminator_adam = adam(
+            self.discriminator_, self.discriminator_lr, self.steps * self.discriminator_steps
+        )
 
         def step(minimize: Minimize, rows: Tensor, classes: Tensor, log_chances: Tensor) -> Figures:
             def draw(n: int) -> tuple[Tensor, Tensor]:
@@ -125,8 +124,14 @@ class GAN(Augmenter):
                 return loss + overshoot, (fake, figures)
 
             # The generator goes first and hands its batch to the discriminator, which saves a pass.
-            loss, (fake, figures) = minimize(generator_adam, self.generator_.trainable_variables, generator_loss)
-            return {"generator_loss": loss, "discriminator_loss": teach_discriminator(real, fake, asked), **figures}
+            loss, (fake, figures) = minimize(
+                generator_adam, self.generator_.trainable_variables, generator_loss
+            )
+            return {
+                "generator_loss": loss,
+                "discriminator_loss": teach_discriminator(real, fake, asked),
+                **figures,
+            }
 
         stride = min(STEPS_PER_RECORD, self.steps)
         run = compile_loop(step, state, stride)
@@ -138,7 +143,7 @@ class GAN(Augmenter):
             self.history_.append({"step": done, **figures})
 
     def _forge(self, classes: Tensor) -> tuple[Tensor, Tensor]:
-        """Rows as `sample` would finish them, or the discriminator would need only to spot a fractional count.
+        """Rows as `sample` would finish them, or the discriminator need only spot a fractional count.
 
         With them comes a penalty on outputs far beyond the bounds, from where a column would never return.
         """
@@ -152,7 +157,7 @@ class GAN(Augmenter):
         finished = ops.concatenate([numbers, bounded[:, len(mean) :]], axis=1)
         # Clipping and rounding have no useful gradient, so it goes around them.
         bypass = bounded + LEAK * (free - bounded)
-        overshoot = ops.mean(ops.sum(ops.square(ops.relu(ops.abs(free - bounded) - 1)), axis=1))
+        overshoot = ops.mean(ops.sum(ops.square(ops.relu(ops.abs(free - bounded) - MARGIN)), axis=1))
         return bypass + ops.stop_gradient(finished - bypass), overshoot
 
     def _raw_numbers(self, encoded: Tensor) -> Tensor:
@@ -161,7 +166,9 @@ class GAN(Augmenter):
         return ops.sinh(encoded[:, : len(mean)] * spread + mean) * unit + origin
 
     def _scale_constants(self) -> list[np.ndarray]:
-        return [f32(part) for part in (self.scale_.origin, self.scale_.unit, self.scale_.mean, self.scale_.spread)]
+        return [
+            f32(part) for part in (self.scale_.origin, self.scale_.unit, self.scale_.mean, self.scale_.spread)
+        ]
 
     def _one_hot(self, labels: np.ndarray) -> np.ndarray:
         return np.eye(len(self.learned_), dtype="float32")[labels]

@@ -1,22 +1,22 @@
 """A Gaussian mixture for each class."""
 
 import numpy as np
+from pydantic import PositiveFloat, PositiveInt
 from sklearn.mixture import GaussianMixture
 
-from molehunt.learn.augment.base import Augmenter, draw_seed
+from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.detect.base import draw_seed, estimator
 
 # With fewer rows than this, a component would only memorise them.
 ROWS_PER_COMPONENT = 20
 
 
+@estimator
 class Mixture(Augmenter):
-    def __init__(self, components: int = 5, ridge: float = 1e-3, random_state: int | None = 0) -> None:
-        self.components = components
-        self.ridge = ridge
-        self.random_state = random_state
+    components: PositiveInt = 5
+    ridge: PositiveFloat = 1e-3
 
     def _train(self, rng: np.random.Generator) -> None:
-        self._require_positive("components", "ridge")
         encoded = self.scale_.encode(self.rows_)
         self.mixtures_ = []
         for label in range(len(self.learned_)):

@@ -1,4 +1,4 @@
-"""CTGAN's mode-specific normalisation: a value becomes the mode it falls in and its offset within that mode."""
+"""CTGAN's mode-specific normalisation: a value becomes a mode, and an offset within that mode."""
 
 import warnings
 from dataclasses import dataclass
@@ -40,7 +40,9 @@ def _find_modes(values: np.ndarray, categorical: bool) -> _Column:
         found = mixture.fit_predict(Scale(values[:, None], np.array([False])).encode(values[:, None]))
     _, modes, sizes = np.unique(found, return_inverse=True, return_counts=True)
     centres = np.bincount(modes, values) / sizes
-    return _Column(centres, REACH * np.sqrt(np.bincount(modes, (values - centres[modes]) ** 2) / sizes), modes)
+    return _Column(
+        centres, REACH * np.sqrt(np.bincount(modes, (values - centres[modes]) ** 2) / sizes), modes
+    )
 
 
 class ModeTable:

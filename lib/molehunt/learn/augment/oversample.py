@@ -8,9 +8,6 @@ from molehunt.learn.augment.base import Augmenter
 class Oversample(Augmenter):
     min_rows = 1
 
-    def __init__(self, random_state: int | None = 0) -> None:
-        self.random_state = random_state
-
     def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:
         # Every row is used once before any is used twice.
         rows = rng.permutation(self.rows_[self.labels_ == label])

@@ -2,19 +2,17 @@
 
 import numpy as np
 from imblearn.over_sampling import SMOTE
+from pydantic import PositiveInt
 
-from molehunt.learn.augment.base import Augmenter, draw_seed
+from molehunt.learn.augment.base import Augmenter
+from molehunt.learn.detect.base import draw_seed, estimator
 
 
+@estimator
 class Smote(Augmenter):
     min_rows = 2
 
-    def __init__(self, neighbours: int = 5, random_state: int | None = 0) -> None:
-        self.neighbours = neighbours
-        self.random_state = random_state
-
-    def _train(self, rng: np.random.Generator) -> None:
-        self._require_positive("neighbours")
+    neighbours: PositiveInt = 5
 
     def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:
         rows = self.scale_.encode(self.rows_[self.labels_ == label])

@@ -1,9 +1,11 @@
 """SPCAGAN: an ACGAN whose generator must also match the real rows' leading principal subspace."""
 
 import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from molehunt.learn.augment.acgan import ACGAN
 from molehunt.learn.augment.gan import Figures, f32
+from molehunt.learn.detect.base import estimator
 from molehunt.learn.fidelity import elbow, principal_axes
 from molehunt.learn.loop import Tensor, keras, ops
 
@@ -14,7 +16,6 @@ MEMORY = 0.7
 # These bring the class means' and the quantiles' errors to the scale of the second moments'.
 MEANS_WEIGHT = 10.0
 QUANTILES_WEIGHT = 3.0
-VAR=0
 
 
 def spca_of_covariance(directions: np.ndarray, covariance: Tensor) -> Tensor:
@@ -41,6 +42,7 @@ def _steadied(running: keras.Variable, batch: Tensor) -> Tensor:
     return value + batch - observed
 
 
+@estimator
 class SPCAGAN(ACGAN):
     """The generator's loss gains `spca_weight * (k - SPCA)`, with k `components` (None: from the elbow).
 
@@ -50,28 +52,17 @@ class SPCAGAN(ACGAN):
 
     generator_batches = 6
 
-    def __init__(
-        self,
-        steps: int = 400,
-        batch_size: int = 32,
-        generator_lr: float = 3e-3,
-        discriminator_lr: float = 2e-4,
-        components: int | None = 3,
-        spca_weight: float = 50.0,
-        statistics_weight: float = 30.0,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(steps, batch_size, generator_lr, discriminator_lr, random_state)
-        self.components = components
-        self.spca_weight = spca_weight
-        self.statistics_weight = statistics_weight
+    steps: PositiveInt = 400
+    batch_size: PositiveInt = 32
+    generator_lr: PositiveFloat = 4e-3
+    components: PositiveInt | None = 3
+    spca_weight: NonNegativeFloat = 50.0
+    statistics_weight: NonNegativeFloat = 30.0
 
     def _unscaled(self, encoded: Tensor) -> Tensor:
         return ops.concatenate([self._raw_numbers(encoded), encoded[:, len(self.scale_.mean) :]], axis=1)
 
     def _build(self, rng: np.random.Generator) -> list[keras.Variable]:
-        if self.components is not None:
-            self._require_positive("components")
         # Principal directions are those of the plainly standardised features, as in the fidelity measure.
         real = np.asarray(self._unscaled(self.encoded_), float)
         self.centre_, self.spread_ = f32(real.mean(axis=0)), f32(np.maximum(real.std(axis=0), 1e-6))
@@ -81,7 +72,11 @@ class SPCAGAN(ACGAN):
         self.real_moments_ = f32(real.T @ real / len(real))
         forged = self.batch_size * self.generator_batches
         self.real_quantiles_ = np.quantile(
-            self.encoded_, (np.arange(forged) + 0.5) / forged, 0, weights=self.row_chances_, method="inverted_cdf"
+            self.encoded_,
+            (np.arange(forged) + 0.5) / forged,
+            0,
+            weights=self.row_chances_,
+            method="inverted_cdf",
         )
         self.means_ = keras.Variable(self.real_means_, trainable=False)
         self.moments_ = keras.Variable(self.real_moments_, trainable=False)
@@ -102,7 +97,6 @@ class SPCAGAN(ACGAN):
         mean_errors = ops.mean(ops.square(means - self.real_means_), axis=1)
         mismatch = (
             ops.sum(ops.square(moments - self.real_moments_)) / len(self.real_moments_)
-            + VAR * ops.mean(ops.square(ops.sqrt(ops.diagonal(moments) + 1e-2) - 1))
             + MEANS_WEIGHT * ops.sum(mean_errors * f32(self.class_chances_))
             + QUANTILES_WEIGHT * ops.mean(ops.abs(ops.sort(fake, axis=0) - self.real_quantiles_))
         )
