@@ -19,13 +19,15 @@ class Encoding:
 
     centre: np.ndarray
     spread: np.ndarray
+    emphasis: np.ndarray
     ramp_column: np.ndarray
     ramp_start: np.ndarray
     ramp_slope: np.ndarray
     ramp_mean: np.ndarray
 
     @classmethod
-    def fit(cls, rows: np.ndarray, bins: int) -> Self:
+    def fit(cls, rows: np.ndarray, bins: int, emphasis: np.ndarray) -> Self:
+        """`emphasis` multiplies both views of each feature."""
         edges = [_edges(column, bins) for column in rows.T]
         column = np.repeat(np.arange(len(edges), dtype="int32"), [len(cuts) - 1 for cuts in edges])
         start = np.concatenate([cuts[:-1] for cuts in edges])
@@ -35,6 +37,7 @@ class Encoding:
             centre=rows.mean(axis=0, dtype="float64").astype("float32"),
             # A feature that never varied has taught the network nothing, so it must move nothing.
             spread=np.where(np.ptp(rows, axis=0) > 0, spread, np.float32("inf")),
+            emphasis=emphasis.astype("float32"),
             ramp_column=column,
             ramp_start=start,
             ramp_slope=slope,
@@ -42,16 +45,16 @@ class Encoding:
         )
 
     def scaled(self, x: Tensor) -> Tensor:
-        """Standard scores, bent smoothly so that no outlier passes the soft limit."""
+        """Standard scores, bent smoothly into the range -1 to 1."""
         z = ops.clip((x - self.centre) / self.spread, -1e4, 1e4)
-        return z * ops.rsqrt(1 + ops.square(z / SOFT_LIMIT))
+        return z * ops.rsqrt(SOFT_LIMIT**2 + ops.square(z)) * self.emphasis
 
     def ramps(self, x: Tensor) -> Tensor:
         rise = (ops.take(x, self.ramp_column, axis=1) - self.ramp_start) * self.ramp_slope
-        return ops.clip(rise, 0.0, 1.0) - self.ramp_mean
+        return (ops.clip(rise, 0.0, 1.0) - self.ramp_mean) * self.emphasis[self.ramp_column]
 
     def __call__(self, x: Tensor) -> Tensor:
-        return ops.concatenate([self.scaled(x) / SOFT_LIMIT, self.ramps(x)], axis=1)
+        return ops.concatenate([self.scaled(x), self.ramps(x)], axis=1)
 
 
 def _edges(column: np.ndarray, bins: int) -> np.ndarray:

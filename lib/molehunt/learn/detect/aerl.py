@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import PositiveInt
+from pydantic import NonNegativeFloat, PositiveInt
 
 from molehunt.learn.detect.base import Rate, Share, TrainingSet, draw_seed, estimator, rebalance
-from molehunt.learn.detect.layers import Chain, dense, dropout, hidden, one_member
+from molehunt.learn.detect.layers import Chain, dense, hidden, one_member
 from molehunt.learn.detect.neural import NeuralDetector
 from molehunt.learn.loop import Minimize, Tensor, compile_loop, keras, ops
 
@@ -40,10 +40,11 @@ class Agent:
     ) -> Tensor:
         goal = reward + self.gamma * _pick(self.q_values(self.target(after)), self.best_action(after))
 
-        def huber() -> Tensor:
-            return keras.losses.huber(goal, _pick(self.q_values(self.online(state, training=True)), action))
+        def loss() -> tuple[Tensor, Tensor]:
+            huber = keras.losses.huber(goal, _pick(self.q_values(self.online(state, training=True)), action))
+            return huber + sum(self.online.losses), huber
 
-        return minimize(self.optimizer, self.online.trainable_weights, huber)
+        return minimize(self.optimizer, self.online.trainable_weights, loss)[1]
 
     def copy_to_target(self) -> None:
         for target, online in zip(self.target.weights, self.online.weights, strict=True):
@@ -53,6 +54,7 @@ class Agent:
 @estimator
 class AERL(NeuralDetector):
     width: PositiveInt = 100
+    sparsity: NonNegativeFloat = 4e-6
     episodes: PositiveInt = 20
     episode_steps: PositiveInt = 100  # the target networks are copied once an episode
     games: PositiveInt = 64  # played side by side
@@ -75,8 +77,7 @@ class AERL(NeuralDetector):
         """A logit for each class's chance of the reward, and one for the value of the future."""
         return Chain(
             self.encoding_,
-            dropout(self.dropout, rng),
-            *hidden([self.width] * 3, self.dropout, rng),
+            *hidden([self.width] * 3, self.dropout, self.sparsity, rng),
             dense(len(self.classes_) + 1, rng),
         )
 
@@ -137,11 +138,12 @@ class AERL(NeuralDetector):
             row, guessed = ops.unstack(_at(played, place), axis=1)
             before, after = (_at(rows, _at(played, place + shift)[:, 0]) for shift in (-games, games))
             now, right = _at(rows, row), ops.cast(guessed == _at(truth, row), "float32")
+            noisy = self._with_swap_noise(now, seeds)
             return {
                 "attacker_reward": (1 - wins) * self.episode_steps,
                 "defender_reward": wins * self.episode_steps,
                 "attacker_loss": attacker.learn(minimize, before, _at(fine, row), 1 - right, now),
-                "defender_loss": defender.learn(minimize, now, guessed, right, after),
+                "defender_loss": defender.learn(minimize, noisy, guessed, right, after),
             }
 
         state = [*attacker.variables, *defender.variables, memory, seeds.state]

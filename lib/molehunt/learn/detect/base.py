@@ -105,7 +105,7 @@ class Detector(ClassifierMixin, BaseEstimator, ABC):
         weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, "float64")
         if any(column.shape != (len(rows),) for column in (labels, weights, fine)):
             raise InputError(f"Labels and weights don't match the {len(rows)} rows: give one of each a row.")
-        if labels.dtype.kind not in "biuf" or not np.all((labels >= 0) & (labels == np.floor(labels))):
+        if labels.dtype.kind not in "biuf" or not np.array_equal(labels, labels.clip(0, 2**31) // 1):
             raise InputError("Some labels are not whole numbers: use 0 for benign and 1 or more for attacks.")
         if not np.all(np.isfinite(weights) & (weights >= 0)):
             raise InputError("Some weights are negative or missing: give each row a weight of 0 or more.")

@@ -72,7 +72,8 @@ class BNN(NeuralClassifier):
         return links[:-1]
 
     def _penalty(self, data: TrainingSet) -> Tensor:
-        return self.kl_weight / len(data.rows) * sum(layer.divergence() for layer in self.posterior_)
+        divergence = sum(layer.divergence() for layer in self.posterior_)
+        return super()._penalty(data) + self.kl_weight * divergence / len(data.rows)
 
     def _uncertainty(self, members: np.ndarray) -> np.ndarray:
         """The standard deviation of the draws' probabilities, over the most that it could be."""

@@ -3,27 +3,29 @@
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
-from molehunt.learn.detect.base import TrainingSet, estimator, rebalance
+from molehunt.learn.detect.base import TrainingSet, draw_seed, estimator, rebalance
 from molehunt.learn.detect.neural import NeuralDetector
-from molehunt.learn.loop import Minimize, Tensor, compile_loop, gradient, ops
+from molehunt.learn.loop import Minimize, Tensor, compile_loop, gradient, keras, ops
 
 
 @estimator
 class NeuralClassifier(NeuralDetector):
-    steps: PositiveInt = 1500
+    steps: PositiveInt = 2500
     adversarial: NonNegativeFloat = 0.0  # FGSM's strength on half of each batch, in standard deviations
 
     def _penalty(self, data: TrainingSet) -> Tensor:
-        return 0.0
+        return sum(self.network_.losses)
 
     def _train(self, data: TrainingSet, rng: np.random.Generator) -> None:
         shares, correction = rebalance(data.codes, data.weights, self.balance)
         self.correction_ = correction.astype("float32")
         optimizer = self._optimizer(self.network_, self.steps)
+        seeds = keras.random.SeedGenerator(draw_seed(rng))
 
         def step(minimize: Minimize, rows: Tensor, targets: Tensor, batches: Tensor) -> dict[str, Tensor]:
             batch = ops.take(batches, ops.cast(optimizer.iterations, "int32"), axis=0)
             x, target = ops.take(rows, batch, axis=0), ops.take(targets, batch, axis=0)
+            x = self._with_swap_noise(x, seeds)
             if self.adversarial:
                 x = self._attack_half(x, target)
 
@@ -32,7 +34,7 @@ class NeuralClassifier(NeuralDetector):
 
             return {"loss": minimize(optimizer, self.network_.trainable_weights, loss)}
 
-        run = compile_loop(step, self.network_.variables + optimizer.variables, self.steps)
+        run = compile_loop(step, [*self.network_.variables, *optimizer.variables, seeds.state], self.steps)
         batches = rng.choice(len(shares), (self.steps, self.batch_size), p=shares).astype("int32")
         self.loss_ = run(data.rows, np.eye(len(self.classes_), dtype="float32")[data.codes], batches)["loss"]
 

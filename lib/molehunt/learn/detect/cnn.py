@@ -15,7 +15,7 @@ def cnn_branch(detector: NeuralClassifier, rng: np.random.Generator) -> keras.La
         lambda x: ops.expand_dims(x, -1),
         keras.layers.Conv1D(FILTERS, 5, 2, "same", activation="relu", kernel_initializer=initializer(rng)),
         keras.layers.Flatten(),
-        dense(max(detector.width // 3, 1), rng, "relu"),
+        dense(max(detector.width // 3, 1), rng, "relu", detector.sparsity),
     )
 
 

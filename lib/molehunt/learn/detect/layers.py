@@ -38,17 +38,20 @@ def initializer(rng: np.random.Generator) -> keras.Initializer:
     return keras.initializers.VarianceScaling(1 / 3, distribution="uniform", seed=draw_seed(rng))
 
 
-def dense(units: int, rng: np.random.Generator, activation: str | None = None) -> keras.Layer:
-    return keras.layers.Dense(units, activation, kernel_initializer=initializer(rng))
+def dense(units: int, rng: np.random.Generator, activation: str | None = None, l1: float = 0) -> keras.Layer:
+    penalty = keras.regularizers.L1(l1) if l1 else None
+    return keras.layers.Dense(
+        units, activation, kernel_initializer=initializer(rng), kernel_regularizer=penalty
+    )
 
 
 def dropout(rate: float, rng: np.random.Generator) -> keras.Layer:
     return keras.layers.Dropout(rate, seed=draw_seed(rng))
 
 
-def hidden(widths: Sequence[int], rate: float, rng: np.random.Generator) -> list[keras.Layer]:
-    """ReLU layers with dropout between them."""
-    layers = [dense(widths[0], rng, "relu")]
+def hidden(widths: Sequence[int], rate: float, l1: float, rng: np.random.Generator) -> list[keras.Layer]:
+    """ReLU layers with dropout between them, and an L1 penalty on the first."""
+    layers = [dense(widths[0], rng, "relu", l1)]
     for width in widths[1:]:
         layers += [dropout(rate, rng), dense(width, rng, "relu")]
     return layers

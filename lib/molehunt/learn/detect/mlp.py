@@ -3,16 +3,12 @@
 import numpy as np
 
 from molehunt.learn.detect.classifier import NeuralClassifier
-from molehunt.learn.detect.layers import Chain, dropout, hidden, plain_head
+from molehunt.learn.detect.layers import Chain, hidden, plain_head
 from molehunt.learn.loop import keras
 
 
 def mlp_branch(detector: NeuralClassifier, rng: np.random.Generator) -> keras.Layer:
-    return Chain(
-        detector.encoding_,
-        dropout(detector.dropout, rng),
-        *hidden([detector.width] * 2, detector.dropout, rng),
-    )
+    return Chain(detector.encoding_, *hidden([detector.width] * 2, detector.dropout, detector.sparsity, rng))
 
 
 class MLP(NeuralClassifier):

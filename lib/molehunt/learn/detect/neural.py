@@ -19,12 +19,12 @@ from molehunt.learn.detect.base import (
     estimator,
     rebalance,
 )
+from molehunt.learn.detect.trees import Trees
 from molehunt.learn.encoding import Encoding
 from molehunt.learn.loop import Tensor, compile_function, gradient, keras, ops
 
 CHUNK_ROWS = 768
 ENCODING_ROWS = 20_000
-ENCODING_BALANCE = 0.75
 
 
 @estimator
@@ -35,12 +35,15 @@ class NeuralDetector(Detector):
     """
 
     batch_size: PositiveInt = 128
-    learning_rate: PositiveFloat = 3e-3
+    learning_rate: PositiveFloat = 5e-3
     weight_decay: NonNegativeFloat = 0.1
-    width: PositiveInt = 96
+    width: PositiveInt = 64
     dropout: Rate = 0.2
-    bins: PositiveInt = 6
-    balance: Share = 0.6
+    sparsity: NonNegativeFloat = 3e-5  # an L1 penalty on the weights that read the features
+    swap_noise: Rate = 0.15  # the share of training values that are taken from another row
+    bins: PositiveInt = 5
+    focus: Share = 0.95  # how far the encoding emphasises the features that a few small trees find useful
+    balance: Share = 0.7
 
     @abstractmethod
     def _network(self, rng: np.random.Generator) -> keras.Layer: ...
@@ -51,17 +54,28 @@ class NeuralDetector(Detector):
     def input_gradient(self, X: ArrayLike, mix: np.ndarray) -> np.ndarray:
         """For each row, the gradient of `mix[row] @ log(predict_proba(row))` by its raw features."""
         both = np.hstack([self.check_rows(X), mix], dtype="float32")
-        return np.concatenate([slope[:size] for slope, size in _in_chunks(self._compiled_gradient, both)])
+        slopes = [slope[:size] for slope, size in _in_chunks(self._compiled_gradient, both)]
+        return np.concatenate([both[:0, : self.n_features_in_], *slopes])
 
     def _fit(self, data: TrainingSet) -> None:
         rng = np.random.default_rng([self.seed_, 1])
-        # Drawn with attacks over-represented, so that the ramps are fine where the classes part.
-        shares, _ = rebalance(data.codes, data.weights, ENCODING_BALANCE)
-        self.encoding_ = Encoding.fit(data.rows[rng.choice(len(shares), ENCODING_ROWS, p=shares)], self.bins)
+        self.encoding_ = self._fit_encoding(data, rng)
         self.feature_std_ = _weighted_std(data.rows, data.weights)
         self.correction_ = np.zeros(len(self.classes_), "float32")
         self._build()
         self._train(data, rng)
+
+    def _fit_encoding(self, data: TrainingSet, rng: np.random.Generator) -> Encoding:
+        usefulness = np.ones(self.n_features_in_)
+        if self.focus:
+            sides = np.flatnonzero(data.codes == 0), np.flatnonzero(data.codes)
+            rows = np.concatenate([rng.permutation(side)[:ENCODING_ROWS] for side in sides])
+            scout = Trees(rounds=100, learning_rate=0.1, leaves=8, random_state=self.seed_)
+            usefulness *= scout.fit(data.rows[rows], data.codes[rows] > 0, data.weights[rows]).gain_shares()
+        emphasis = np.sqrt(1 - self.focus + self.focus * usefulness / usefulness.mean())
+        # With the classes equal, the ramps are as fine among the attacks as among benign rows.
+        shares, _ = rebalance(data.codes, data.weights, balance=1)
+        return Encoding.fit(data.rows[rng.choice(len(shares), ENCODING_ROWS, p=shares)], self.bins, emphasis)
 
     def _build(self) -> None:
         self.network_ = self._network(np.random.default_rng(self.seed_))
@@ -74,6 +88,11 @@ class NeuralDetector(Detector):
         optimizer = keras.optimizers.Adam(schedule, weight_decay=self.weight_decay or None)
         optimizer.build(network.trainable_weights)
         return optimizer
+
+    def _with_swap_noise(self, x: Tensor, seeds: keras.random.SeedGenerator) -> Tensor:
+        """Take some values from the row above. Unlike added noise, that suits any kind of feature."""
+        swapped = keras.random.uniform(ops.shape(x), seed=seeds) < self.swap_noise
+        return ops.where(swapped, ops.concatenate([x[-1:], x[:-1]]), x)
 
     def _logits(self, x: Tensor) -> Tensor:
         return self.network_(x) + self.correction_

@@ -32,6 +32,11 @@ class Trees(Detector):
                 data.rows[attack], data.codes[attack] - 1, data.weights[attack], SCENARIO_ROUNDS
             )
 
+    def gain_shares(self) -> np.ndarray:
+        """Each feature's share of what the trees learned about attack against benign."""
+        gains = self.stages_["attack"][0].feature_importance("gain") + 1e-12
+        return gains / gains.sum()
+
     def _boost(
         self, rows: np.ndarray, codes: np.ndarray, weights: np.ndarray, rounds: int
     ) -> tuple[lightgbm.Booster, np.ndarray]:
