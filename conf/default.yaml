@@ -28,19 +28,19 @@ quality:
   max_drift: 0.25 # Population stability index of a feature against the promoted model.
 
 augment:
-  methods: {ctgan: 6, spcagan: 1} # Each with its Hyperopt trials. Trial one is the defaults.
+  trials: {ctgan: 6} # Hyperopt's, by method. Trial one is the defaults, and one is the default.
   rows: 1500 # Synthetic attacks a method.
   params: {} # By method: {spcagan: {batch_size: 128}}
 
 train:
   features: default # Or paper.
-  # A candidate is a detector, alone or after an augmenter (hybrid+spcagan).
+  # A candidate is a detector, alone or after an augmenter (hybrid+spcagan). Their stack competes too.
   candidates: [trees, hybrid+spcagan, aerl+ctgan]
   params: {} # By detector: {trees: {num_leaves: 15}}
   folds: 5
   max_benign_rows: 100000 # More are sampled and weighted.
   min_insiders: 5 # With fewer confirmed by analysts, the model stays unsupervised.
-  prevalence: 0.00292 # The share of user-days taken to be attacks. This is CERT r4.2's.
+  prevalence: 0.00292 # The share of user-days taken to be attacks. This is CERT r4.2's; null is the labels' own.
   seed: 0
 
 alerts:

@@ -135,6 +135,7 @@ synthetic:
     method: [string, The augmenter]
     split: [string, "The fold whose users the generator never saw, or `all`"]
     scenario: [int, From 1]
+    inputs: [string, That of its generator]
 
 generators:
   about: An augmenter as fitted on one split.

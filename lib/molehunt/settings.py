@@ -104,7 +104,7 @@ class Quality(Section):
 
 
 class Augment(Section):
-    methods: dict[str, PositiveInt]
+    trials: dict[str, PositiveInt]
     rows: PositiveInt
     params: dict[str, dict[str, Any]]
 
@@ -116,7 +116,7 @@ class Train(Section):
     folds: int = Field(ge=2)
     max_benign_rows: PositiveInt
     min_insiders: int = Field(ge=2)
-    prevalence: float = Field(gt=0, lt=1)
+    prevalence: float | None = Field(gt=0, lt=1)
     seed: int = Field(ge=0)
 
 

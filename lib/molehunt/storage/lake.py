@@ -15,6 +15,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from molehunt.catalog.tables import tables
+from molehunt.days import is_one_of, spans  # noqa: F401
 from molehunt.errors import InputError, MolehuntError
 from molehunt.storage.files import Location
 
@@ -89,7 +90,7 @@ class Lake:
         """A table that has never been written is empty."""
         if self.has(table):
             return self.spark.read.format("delta").load(self.uri(table))
-        return self._frame(table, [])
+        return self.frame(table, [])
 
     def collect(self, table: str) -> pd.DataFrame:
         """A small table, on the driver. It is read once."""
@@ -109,13 +110,13 @@ class Lake:
 
     def replace_days(self, table: str, rows: Rows, days: Iterable[date]) -> None:
         """Swaps those days' rows for these, at once."""
-        condition = " OR ".join(f"day BETWEEN DATE'{first}' AND DATE'{last}'" for first, last in spans(days))
-        self._commit(table, self._writer(table, rows).mode("overwrite").option("replaceWhere", condition))
+        writer = self._writer(table, rows).mode("overwrite").option("replaceWhere", is_one_of(days))
+        self._commit(table, writer)
 
     def _schema(self, table: str) -> StructType:
         return StructType.fromDDL(tables()[table].ddl)  # type: ignore[return-value]
 
-    def _frame(self, table: str, rows: Rows) -> DataFrame:
+    def frame(self, table: str, rows: Rows) -> DataFrame:
         if isinstance(rows, DataFrame):
             return rows
         schema = self._schema(table)
@@ -127,7 +128,7 @@ class Lake:
         return self.spark.createDataFrame(data, schema).coalesce(1)
 
     def _writer(self, table: str, rows: Rows) -> DataFrameWriter:
-        frame = self._frame(table, rows)
+        frame = self.frame(table, rows)
         declared = tables()[table].columns
         typed = [F.col(name).cast(column.type) for name, column in declared.items()]
         others = [name for name in frame.columns if name not in declared]
@@ -148,14 +149,3 @@ class Lake:
             raise ConflictError(table)
         self.forget(table)
         self._versions[table] = int(committed)
-
-
-def spans(days: Iterable[date]) -> list[tuple[date, date]]:
-    """Runs of consecutive days, each as its first and last."""
-    runs: list[tuple[date, date]] = []
-    for day in sorted(set(days)):
-        if runs and (day - runs[-1][1]).days == 1:
-            runs[-1] = (runs[-1][0], day)
-        else:
-            runs.append((day, day))
-    return runs

@@ -1,0 +1,3 @@
+from molehunt.cli import main
+
+main()

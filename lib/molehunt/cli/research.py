@@ -1,0 +1,57 @@
+"""The researcher's commands."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from molehunt.cli.app import Session, command
+
+PANEL = "For the researcher"
+
+
+def _show_evaluation(metrics: dict[str, Any]) -> None:
+    from molehunt.cli.output import show_evaluation
+
+    show_evaluation(metrics)
+
+
+@command(PANEL, show=_show_evaluation)
+def evaluate(
+    session: Session,
+    split: Annotated[Literal["user", "time", "scenario"], typer.Option(help="What is held out.")] = "user",
+    thin: Annotated[
+        bool, typer.Option("--thin", help="First make benign web and mail volume noisy.")
+    ] = False,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Leave features out, such as '*_site*'.")
+    ] = None,
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="Also write a page with the plots.")] = None,
+) -> Any:
+    """Detection figures on held-out rows, beside the control."""
+    from molehunt.steps.evaluate import evaluate, write_page
+
+    metrics = evaluate(session.lake, session.settings, split, thin, without or [])
+    return metrics | write_page(session.lake, metrics, out) if out else metrics
+
+
+@command(PANEL)
+def simulate(
+    session: Session,
+    out: Annotated[Path, typer.Argument(help="Gets logs/ and answers/.")],
+    users: Annotated[int, typer.Option(help="How many people.")],
+    days: Annotated[int, typer.Option(help="How many calendar days.")],
+    release: Annotated[Literal["r4.2", "r5.2", "r6.2"], typer.Option(help="Whose format.")] = "r4.2",
+    seed: Annotated[int, typer.Option(help="The same seed gives the same files.")] = 0,
+) -> Any:
+    """Write a made-up company's logs and answers, in CERT's format."""
+    from molehunt.simulate import simulate
+
+    summary = simulate(out, users=users, days=days, site=session.settings.site, release=release, seed=seed)
+    return {
+        name.replace("_", " "): {
+            key if isinstance(key, str) else f"scenario {key}": n for key, n in counts.items()
+        }
+        for name, counts in asdict(summary).items()
+    }

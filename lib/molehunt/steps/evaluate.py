@@ -1,0 +1,110 @@
+"""`evaluate`: figures on held-out rows, beside the control."""
+
+import json
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from typing import Any, Literal
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from molehunt.catalog.features import feature_set
+from molehunt.errors import InputError
+from molehunt.learn.contest import Contest
+from molehunt.learn.examples import Examples
+from molehunt.learn.recipe import CONTROL
+from molehunt.learn.splits import Split, by_scenario, by_time, by_user
+from molehunt.report import evaluation_page
+from molehunt.settings import Settings
+from molehunt.steps.augment import Generators
+from molehunt.steps.candidates import candidates, columns_of, references
+from molehunt.steps.examples import load_examples
+from molehunt.steps.features import daily_rows, days_in, feature_rows, require_features
+from molehunt.steps.registry import stored_models
+from molehunt.steps.train import best_of, training_digest
+from molehunt.storage.files import Location
+from molehunt.storage.lake import Lake
+
+THINNED_SOURCES = ["http", "email"]
+LEAST_KEPT, MOST_KEPT = 0.4, 0.9
+
+
+def evaluate(
+    lake: Lake,
+    settings: Settings,
+    split: Literal["user", "time", "scenario"] = "user",
+    thin: bool = False,
+    without: Sequence[str] = (),
+) -> dict[str, Any]:
+    kept = _features_without(settings, without) if without else None
+    entrants = candidates(settings, kept)
+    recipes = references(settings, kept) | entrants
+    require_features(lake, settings)
+    user_days = thinned_user_days(lake, settings) if thin else lake.read("user_days")
+    examples = load_examples(lake, settings, user_days, columns_of(recipes.values()))
+    if not examples.insiders:
+        raise InputError("There are no labelled attacks to measure against: ingest with --answers first.")
+    if split == "user":
+        inputs = training_digest(settings, examples, recipes)
+        if trained := next((model for model in stored_models(lake) if model.inputs == inputs), None):
+            return json.loads(trained.metrics)
+
+    protocol, splits = _splits(split, examples, settings)
+    synthetic = Generators(lake, settings, examples).synthetic
+    contest = Contest(examples, splits, synthetic, settings.train.prevalence, settings.train.seed)
+    metrics = contest.figures(recipes, settings.alerts.daily_budget)
+    return metrics | {
+        "protocol": protocol,
+        "data": ("thinned" if thin else "as ingested")
+        + (f", without {', '.join(without)}" if without else ""),
+        "control": CONTROL,
+        "winner": best_of(metrics, list(entrants)),
+    }
+
+
+def write_page(lake: Lake, metrics: dict[str, Any], out: str) -> dict[str, str]:
+    page = Location(lake.spark, out)
+    page.write_bytes(evaluation_page(metrics).encode())
+    return {"page": str(page)}
+
+
+def thinned_user_days(lake: Lake, settings: Settings) -> DataFrame:
+    """Features from a random part of each day's benign web and mail events.
+
+    CERT's generator gives a benign user the same volume every day, which gives attacks away.
+    """
+
+    def uniform(*columns: str) -> Column:
+        return F.pmod(F.xxhash64(*columns, F.lit(settings.train.seed)), 1_000_000) / 1_000_000
+
+    attacks = lake.read("labels").select("source", "id", F.lit(True).alias("attack")).distinct()
+    share = LEAST_KEPT + (MOST_KEPT - LEAST_KEPT) * uniform("source", "user", "day")
+    events = (
+        lake.read("events")
+        .join(F.broadcast(attacks), ["source", "id"], "left")
+        .where(F.col("attack") | ~F.col("source").isin(THINNED_SOURCES) | (uniform("id", "time") < share))
+    )
+    days = days_in(lake.read("user_days"))
+    return feature_rows(
+        lake, daily_rows(lake, settings.site, events, days).localCheckpoint(), days
+    ).localCheckpoint()
+
+
+def _splits(kind: str, examples: Examples, settings: Settings) -> tuple[str, list[Split]]:
+    options = settings.train
+    if kind == "time":
+        periods = by_time(examples)
+        return f"trained on the past, tested {periods[-1].name}", periods
+    if kind == "scenario":
+        return "each scenario left out in turn", by_scenario(examples, options.seed)
+    return f"{options.folds} folds by user", by_user(examples, options.folds, options.seed)
+
+
+def _features_without(settings: Settings, patterns: Sequence[str]) -> list[str]:
+    names = feature_set(settings.train.features)
+    kept = [name for name in names if not any(fnmatch(name, pattern) for pattern in patterns)]
+    if len(kept) in (0, len(names)):
+        raise InputError(
+            f"--without matches {'no' if kept else 'every'} feature: try a pattern like '*_site*'."
+        )
+    return kept
