@@ -14,7 +14,7 @@ SOFT_LIMIT = 3.0
 class Encoding:
     """Two views of a row: each feature scaled, and each feature cut into ramps between its quantiles.
 
-    A ramp rises from 0 to 1 across its interval, so one weight can express a threshold, as a tree's split does.
+    A ramp rises from 0 to 1 across its interval, so one weight can act as a tree's split does.
     """
 
     centre: np.ndarray

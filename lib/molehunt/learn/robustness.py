@@ -1,6 +1,6 @@
 """Evasion attacks on a neural detector: FGSM and DeepFool.
 
-Craft rows on a separately trained MLP for a transfer attack, or on the detector under test for a white-box one.
+Craft rows on a separately trained MLP for a transfer attack, or on the target for a white-box one.
 `strength` is the most that any feature may move, in standard deviations of that detector's training features.
 """
 
@@ -69,7 +69,7 @@ ATTACKS = {"fgsm": fgsm, "deepfool": deepfool}
 def _to_nearest_boundary(
     detector: "NeuralDetector", rows: np.ndarray, log_proba: np.ndarray, truth: np.ndarray
 ) -> np.ndarray:
-    """The shortest step, in standard deviations, at which a rival's linearised log-probability draws level."""
+    """The shortest step, in standard deviations, at which a rival class, linearised, draws level."""
     step, shortest = np.zeros(rows.shape), np.full(len(rows), np.inf)
     for offset in range(1, truth.shape[1]):
         contrast = np.roll(truth, offset, axis=1).astype(float) - truth

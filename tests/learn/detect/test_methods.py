@@ -40,11 +40,9 @@ def test_fixed_draws_have_the_distribution_that_training_samples():
 
 def test_the_kl_term_pulls_the_posterior_to_the_prior_and_widens_the_draws(user_days):
     X, y = user_days(0)
+    settings = {"steps": 200, "width": 8, "learning_rate": 0.05, "dropout": 0, "swap_noise": 0}
     free, held = (
-        make_detector("bnn", steps=200, width=8, learning_rate=0.05, weight_decay=0, kl_weight=weight).fit(
-            X, y
-        )
-        for weight in (0, 5)
+        make_detector("bnn", weight_decay=0, kl_weight=weight, **settings).fit(X, y) for weight in (0, 5)
     )
     for loose, tight in zip(free.posterior_, held.posterior_, strict=True):
         assert float(tight.divergence()) < float(loose.divergence()) / 3

@@ -1,5 +1,6 @@
-"""AE-RL: two double-DQN agents. The attacker picks the next sample's fine label, the defender names its class,
-and whoever is right gets 1. The defender is the detector.
+"""AE-RL: two double-DQN agents. The defender is the detector.
+
+The attacker picks the next sample's fine label, the defender names its class, and whoever is right gets 1.
 """
 
 from collections.abc import Callable
@@ -165,7 +166,7 @@ class AERL(NeuralDetector):
 
 
 class Dealer:
-    """Draws the environment's rows ahead of an episode, so that a step costs the same on any number of rows."""
+    """Draws the environment's rows ahead of an episode, so a step costs the same on any number of rows."""
 
     def __init__(self, data: TrainingSet, balance: float, rng: np.random.Generator) -> None:
         shares, _ = rebalance(data.fine_codes, data.weights, balance)

@@ -12,6 +12,7 @@ from scipy.special import softmax
 from molehunt.learn.detect.base import Detector, Share, Tensors, TrainingSet, entropy, estimator, rebalance
 
 SCENARIO_ROUNDS = 60
+FEWEST_FEATURES = 8  # for one tree, whatever `feature_share` says: with one or two it can't combine them
 
 
 @estimator
@@ -48,7 +49,7 @@ class Trees(Detector):
             "learning_rate": self.learning_rate,
             "num_leaves": self.leaves,
             "min_data_in_leaf": self.min_leaf_rows,
-            "feature_fraction": self.feature_share,
+            "feature_fraction": min(max(self.feature_share, FEWEST_FEATURES / rows.shape[1]), 1),
             "lambda_l2": self.l2,
             "seed": self.seed_,
             "deterministic": True,
