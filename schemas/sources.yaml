@@ -1,12 +1,12 @@
 # The files that `ingest` reads. A new source is one entry.
 #
 # table    where its rows go
-# names    words that mark its files, in a file's name or a folder's; the source's own name by default
+# names    words that mark its files, in their names; the source's own name by default
 # usual    its absence is reported (true by default)
 # monthly  a file covers the month in its name
 # columns  by header name:
-#   kind       how it is read: text (the default), upper, user, time, activity, host, address, addresses,
-#              flag, integer, number, count or content
+#   kind       how it is read: text (the default), words, upper, user, time, activity, host, address,
+#              addresses, flag, integer, number, count or content
 #   into       the table's column, if that has another name
 #   counted    also keep the list's length, under the header's name
 #   need       value (every row has one), column (the header has it; the default) or nothing
@@ -89,14 +89,14 @@ ldap:
   monthly: true
   columns:
     user_id: {kind: user, into: user, need: value}
-    employee_name: {into: name, need: nothing}
+    employee_name: {kind: words, into: name, need: nothing}
     email: {kind: address, need: nothing}
-    role: {}
-    business_unit: {need: nothing}
-    functional_unit: {need: nothing}
-    department: {need: nothing}
-    team: {need: nothing}
-    supervisor: {need: nothing}
+    role: {kind: words}
+    business_unit: {kind: words, need: nothing}
+    functional_unit: {kind: words, need: nothing}
+    department: {kind: words, need: nothing}
+    team: {kind: words, need: nothing}
+    supervisor: {kind: words, need: nothing}
 
 psychometric:
   table: personalities

@@ -150,10 +150,12 @@ def likely_sources(name: str, logs: Logs) -> list[Source]:
     by_word = {word: source for source in sources().values() for word in source.names}
     *folders, base = name.split("/")
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", base).lower())
-    if not any(word in by_word for word in words) and not re.match("readme|licen[cs]e", base.lower()):
-        # Only a folder named for a source alone counts: "log files" holds anything.
-        words = [folder.lower().strip().removeprefix("source=") for folder in reversed(folders)]
-    return list({by_word[word].name: by_word[word] for word in words if word in by_word}.values())
+    named = [by_word[word] for word in words if word in by_word]
+    if named or not re.search(r"\d", base):
+        return named
+    # Dated or numbered files take after their folder.
+    kinds = (folder.lower().strip().removeprefix("source=") for folder in reversed(folders))
+    return [sources()[kind] for kind in kinds if kind in sources()]
 
 
 def is_utf8(encoding: str) -> bool:

@@ -28,6 +28,7 @@ from molehunt.settings import Settings
 
 PIECE_ROWS = 250_000
 UNSURE = -1
+HOPELESS_LINES = 1000
 REJECT_CHARACTERS = 2000
 BLANK = re.compile(rb'(?:[\s,;|"\x1a]|\xef\xbb\xbf)*+')
 
@@ -79,6 +80,10 @@ class Report(BaseModel):
     tail: Tail | None = None
     completed: set[Tail] = set()
 
+    @property
+    def is_hopeless(self) -> bool:
+        return self.rejects == self.lines >= HOPELESS_LINES
+
 
 def read_split(split: Split, context: Context) -> Iterator[Piece | Report]:
     file = split.file
@@ -116,7 +121,10 @@ def _read_stream(name: str, chunks: Iterator[bytes], report: Report, context: Co
     if layout:
         report.start = layout.start
         chunks = _with_newlines(chain([head[layout.start :]], chunks), layout)
-        yield from Reader(layout, report, context).read(chunks, math.inf)
+        for piece in Reader(layout, report, context).read(chunks, math.inf):
+            if report.is_hopeless and context.settings.logs.max_rejected_share < 1:
+                return  # Its report will have it refused.
+            yield piece
 
 
 def _read_range(split: Split, layout: Layout, report: Report, context: Context) -> Iterator[Piece]:
@@ -140,7 +148,7 @@ class Reader:
         self._layout, self._report, self._context = layout, report, context
         self._source = layout.source
         self._maker = RowMaker(layout, context.settings)
-        self._tails = [tail for tail in context.tails if tail.source == layout.source.name]
+        self._tails = [tail for tail in context.tails if tail.may_be_in(layout)]
         self._header = layout.header.rstrip(b"\r\n")
         report.source, report.end = layout.source.name, report.start
 
@@ -214,7 +222,7 @@ class Reader:
 
     def _note_tail(self, offset: int, line: bytes, table: str, rows: list[dict]) -> None:
         for row in rows:
-            self._report.tail = Tail.of(self._source.name, offset, line, table, row)
+            self._report.tail = Tail.of(self._layout, offset, line, table, row)
 
     def _pieces(self, table: str, parts: list[pa.Table], rank: int) -> Iterator[Piece]:
         rows = pa.concat_tables(parts).combine_chunks()

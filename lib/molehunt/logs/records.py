@@ -17,7 +17,8 @@ from pyarrow import csv
 
 from molehunt.logs.header import Layout
 
-NULLS = ["", "NULL", "null", "N/A", "#N/A", "NaN", "\\N"]
+NULLS = ["", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "\\N"]
+BLOCK_LINES = 150_000  # Bounds the memory that a run of short, bad lines can take.
 NEWLINE, RETURN = b"\n\r"
 
 
@@ -90,7 +91,8 @@ class Cutter:
     def _cut(self, data: bytes, position: int, stop: float, is_last: bool) -> Block:
         octets = np.frombuffer(data, np.uint8)
         bounds = np.concatenate([[0], np.flatnonzero(octets == NEWLINE) + 1])
-        bounds = bounds[: np.searchsorted(bounds, stop - position) + 1]
+        count = int(np.searchsorted(bounds, stop - position))
+        bounds = bounds[: (count if is_last else min(count, BLOCK_LINES)) + 1]
         lines = _slices(data, bounds)
         if self._looks_clean(data, bounds, lines):
             try:

@@ -8,7 +8,6 @@ from molehunt.settings import Logs, Settings
 
 # In a shorter file a few bad lines are a large share, and say little about the rest.
 MIN_LINES_FOR_SHARE = 50
-MIN_LINES_FOR_BAD_START = 1000
 MIN_MAILS_FOR_DOMAIN = 100
 
 
@@ -16,7 +15,7 @@ def refuse_bad_start(first: Report, logs: Logs) -> None:
     """Spares parsing all of a big file when none of its first lines can be read."""
     if first.refusal:
         raise InputError(first.refusal)
-    if first.rejects == first.lines >= MIN_LINES_FOR_BAD_START:
+    if first.is_hopeless:
         _refuse_rejects([first], logs)
 
 

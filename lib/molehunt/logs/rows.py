@@ -19,6 +19,7 @@ Convert = Callable[[pa.Array], pa.Array]
 
 # These repeat so much that it pays to convert each distinct value once.
 REPETITIVE: dict[str, Convert] = {
+    "words": values.words,
     "upper": values.upper,
     "user": values.user,
     "host": values.host,

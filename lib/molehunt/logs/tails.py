@@ -5,7 +5,7 @@ later ingest meets a longer line that starts with it, the row that it gave is wi
 """
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from hashlib import sha256
 from typing import Any
 
@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
+from molehunt.logs.header import Layout
 from molehunt.logs.records import Block
 from molehunt.logs.repeats import identity
 from molehunt.logs.times import TIME
@@ -25,6 +26,7 @@ class Tail(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     source: str
+    month: date | None  # Next month's directory has much the same lines, and continues none of them.
     offset: int
     length: int
     line: str  # Its hash.
@@ -33,10 +35,11 @@ class Tail(BaseModel):
     time: datetime | None
 
     @classmethod
-    def of(cls, source: str, offset: int, line: bytes, table: str, row: Mapping[str, Any]) -> "Tail":
+    def of(cls, layout: Layout, offset: int, line: bytes, table: str, row: Mapping[str, Any]) -> "Tail":
         line = line.rstrip(b"\r\n")
         return cls(
-            source=source,
+            source=layout.source.name,
+            month=layout.month,
             offset=offset,
             length=len(line),
             line=sha256(line).hexdigest(),
@@ -44,6 +47,9 @@ class Tail(BaseModel):
             key=_key(table, row),
             time=row.get("time"),
         )
+
+    def may_be_in(self, layout: Layout) -> bool:
+        return (self.source, self.month) == (layout.source.name, layout.month)
 
     def is_cut_from(self, line: bytes) -> bool:
         is_longer = len(line.rstrip(b"\r\n")) > self.length

@@ -21,8 +21,17 @@ def _only(texts: pa.Array, pattern: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(texts, pattern), texts, None)
 
 
+def words(texts: pa.Array) -> pa.Array:
+    """Names that look the same become the same."""
+    return pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), r"\s+", " ")
+
+
 def upper(texts: pa.Array) -> pa.Array:
-    return pc.utf8_upper(pc.utf8_normalize(texts, "NFC"))
+    texts = words(texts)
+    if not pc.string_is_ascii(texts).false_count:
+        return pc.ascii_upper(texts)
+    # Arrow's upper case differs from Python's and Spark's, for whom ß becomes SS.
+    return pa.array([text and text.upper() for text in texts.to_pylist()], pa.string())
 
 
 def user(texts: pa.Array) -> pa.Array:
@@ -60,15 +69,17 @@ def flag(texts: pa.Array) -> pa.Array:
 
 
 def integer(texts: pa.Array) -> pa.Array:
-    """1.234 could be either of two numbers, so it is neither."""
-    whole = pc.replace_substring_regex(texts, r"^\+|[.,]00?$", "")
-    bare = pc.if_else(
-        pc.match_substring_regex(whole, GROUPED), pc.replace_substring_regex(whole, r"\D", ""), whole
-    )
-    return _only(bare, r"^\d{1,18}$").cast(pa.int64())
+    """1.000 and 1.234 could each be either of two numbers, so they are neither."""
+    texts = pc.utf8_normalize(texts, "NFKC")
+    bare = pc.replace_substring_regex(texts, r"\.00?$|\D", "")
+    texts = pc.if_else(pc.match_substring_regex(texts, GROUPED), bare, texts)
+    numbers = number(pc.if_else(pc.match_substring_regex(texts, r"^\d{1,3}\.000$"), None, texts))
+    whole = pc.and_(pc.equal(pc.abs(pc.floor(numbers)), numbers), pc.less(numbers, 2.0**53))
+    return pc.if_else(whole, numbers, None).cast(pa.int64())
 
 
 def number(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_normalize(texts, "NFKC")
     pointed = pc.replace_substring_regex(texts, r"^\+?(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2")
     return _only(pointed, r"^[+-]?(?:\d{1,18}\.?\d*|\.\d+)(?:[eE][+-]?\d\d?)?$").cast(pa.float64())
 

@@ -17,7 +17,7 @@ from molehunt.logs.reader import Context, Report
 from molehunt.logs.refusals import refuse_unfit
 from molehunt.settings import Settings
 from molehunt.steps.ingest_labels import Labeller
-from molehunt.steps.ingest_parse import Delivery
+from molehunt.steps.ingest_parse import LARGE_TABLES, Delivery
 from molehunt.steps.ingest_tails import read_tails, update_tails, withdraw
 from molehunt.steps.ingest_write import Batches, append_new, on_days, statistics_for, update_small
 from molehunt.storage.lake import Lake
@@ -55,9 +55,10 @@ def ingest(lake: Lake, settings: Settings, logs: str, answers: str | None = None
             batches = Batches(settled, current=max(settled, *last.values()) + 1)
             labeller.decide([seen for report in read for seen in report.sightings], settled, last["events"])
             entries = _write(lake, delivery, plan, batches) if read else []
-            labeller.write(batches.current if read else last["events"])
+            labeller.write()
             if entries:
                 lake.append("files", entries)
+            labeller.note_searched(batches.current if entries else settled)
     return _summary(entries, plan) | {
         "labels": len(labeller.labels),
         "found": sum(label.found for label in labeller.labels),
@@ -97,12 +98,12 @@ def _write(lake: Lake, delivery: Delivery, plan: Plan, batches: Batches) -> list
         rejected = append_new(
             lake, "rejects", delivery.blobs("rejects"), {UNDATED: rejects}, same_source, batches
         )
-    for table in ("events", "rejects"):
+    for table in LARGE_TABLES:
         if not lake.has(table):  # Other tools can then read it, and find it empty.
             with statistics_for(lake.spark, table):
                 lake.append(table, [])
     for table in sorted({sources()[name].table for name in names} - {"events"}):
-        added.update(update_small(lake, table, delivery.blobs(table), batches))
+        added.update(update_small(lake, table, delivery.small_blobs(table), batches))
     update_tails(lake, remove=completed)
 
     shared = {"ingested_at": datetime.now(UTC), "batch": batches.current}

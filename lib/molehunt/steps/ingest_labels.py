@@ -62,10 +62,12 @@ class Labeller:
             )
         self.labels = merge(mark_found(self._held, seen), answered)
 
-    def write(self, last_event_batch: int) -> None:
+    def write(self) -> None:
         if set(self.labels) != set(self._held):
             self._lake.overwrite("labels", [label._asdict() for label in self.labels])
-        searched = {self._digest: last_event_batch}
+
+    def note_searched(self, batch: int) -> None:
+        searched = {self._digest: batch}
         if self._answers and self._lake.properties.get("answers") != searched:
             self._lake.set_properties(answers=searched)
 

@@ -1,7 +1,7 @@
 """Ingest's first stage: Spark tasks parse the files into blobs, and the driver gets only their reports."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from molehunt.logs.reader import Context, Report, Split, read_split
 log = logging.getLogger(__name__)
 
 REPORT = "report"  # In place of a table's name.
+LARGE_TABLES = ["events", "rejects"]
 
 
 class Delivery:
@@ -26,6 +27,7 @@ class Delivery:
         self._spark = spark
         self._context = context
         self._rounds: list[tuple[DataFrame, set[int]]] = []  # Each with the splits that were read again.
+        self._small: dict[int, list[dict]] = {}  # By split.
         self.files: dict[str, list[Report]] = {}
 
     def parse(self, splits: list[Split]) -> None:
@@ -46,6 +48,10 @@ class Delivery:
         current = (frame.where(~F.col("split").isin(list(stale))) for frame, stale in self._rounds)
         return reduce(DataFrame.union, current).where(F.col("table") == table)
 
+    def small_blobs(self, table: str) -> list[dict]:
+        """Those of tables such as `people` come to the driver with the reports."""
+        return [entry for entries in self._small.values() for entry in entries if entry["table"] == table]
+
     def close(self) -> None:
         for frame, _ in self._rounds:
             # DataFrame.unpersist does not reach a checkpoint.
@@ -57,7 +63,7 @@ class Delivery:
         tasks = bundle(splits, context.settings.logs.split_bytes, cores)
         log.debug("Parsing %d splits in %d tasks", len(splits), len(tasks))
 
-        def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in batches:
                 for task in batch["id"].to_pylist():
                     for at, split in tasks[task].items():
@@ -80,6 +86,10 @@ class Delivery:
             stale.update(splits)
         self._rounds.append((frame, set()))
         reports: dict[int, list[Report]] = {at: [] for at in splits}
-        for at, data in frame.where(F.col("table") == REPORT).select("split", "data").collect():
-            reports[at].append(Report.model_validate_json(data))
+        self._small |= {at: [] for at in splits}
+        for row in frame.where(~F.col("table").isin(LARGE_TABLES)).collect():
+            if row["table"] == REPORT:
+                reports[row["split"]].append(Report.model_validate_json(row["data"]))
+            else:
+                self._small[row["split"]].append(row.asDict())
         return reports

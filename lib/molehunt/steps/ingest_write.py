@@ -60,12 +60,12 @@ def append_new(
     groups = group_days(days, context.defaultParallelism)
     counts = context.accumulator({}, _ByGroup())
 
-    def pack_keys(keys: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def pack_keys(keys: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in keys:
             for day, rows in by_day(pa.table(batch)):
                 yield blob(rows, day=day)
 
-    def drop_repeats(group: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def drop_repeats(group: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         entries = [entry for batch in group for entry in _share(batch, groups)]
         pieces = _in_order([entry for entry in entries if entry["file"]])
         if pieces:
@@ -90,9 +90,9 @@ def append_new(
     return sum(counts.value.values(), Counter())
 
 
-def update_small(lake: Lake, table: str, blobs: DataFrame, batches: Batches) -> Counter:
+def update_small(lake: Lake, table: str, blobs: list[dict], batches: Batches) -> Counter:
     """Returns each file's new or changed rows."""
-    entries = [row | {"rows": unpack(row["data"])} for row in blobs.toArrow().to_pylist()]
+    entries = [row | {"rows": unpack(row["data"])} for row in blobs]
     if not entries:
         return Counter()
     schema = _spark_schema(table)

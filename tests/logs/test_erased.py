@@ -1,0 +1,30 @@
+from molehunt.logs.erased import Erased, tombstone
+
+ERASED = Erased([(tombstone("GONE1"), f"{tombstone('g.one@x.org')} {tombstone('gee one')}")])
+
+
+def test_a_tombstone_is_sha256():
+    assert tombstone("abc").startswith("ba7816bf8f01cfea414140de5dae2223")
+
+
+def test_their_events_go_and_their_address_is_hidden(read):
+    lines = [
+        "id,date,user,pc,to,cc,from",
+        "1,01/02/2010 07:00:00,gone1,P,a@x.org,,g.one@x.org",
+        "2,01/02/2010 07:00:00,A,P,b@x.org,G.One@x.org,g.one@x.org",
+        "3,never,CORP\\gone1,P,,,",
+        "4,never,A,P,b@x.org;G.One@x.org,,",
+        "a note on Gee One's manager, Gee One",
+        "6,never,GONE12,P,,,",
+    ]
+    result = read("\n".join(lines) + "\n", name="email.csv", erased=ERASED)
+    assert [(row["id"], row["sender"], row["recipients"]) for row in result.rows] == [
+        ("2", "erased@x.org", ["b@x.org", "erased@x.org"])
+    ]
+    assert ([reject["text"] for reject in result.rejects], result.lines) == (lines[-1:], 6)
+
+
+def test_they_leave_the_directory(read):
+    content = "user_id,role,supervisor\nGONE1,Boss,\nA,Clerk,Gee One\nB,Clerk,Someone Else\n"
+    result = read(content, name="LDAP/2010-01.csv", erased=ERASED)
+    assert [(row["user"], row["supervisor"]) for row in result.rows] == [("A", None), ("B", "Someone Else")]
