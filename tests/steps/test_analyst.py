@@ -66,7 +66,10 @@ def original(spark, settings, tmp_path_factory):
         event("http", 4, 10, activity="visit", host="janedoe.pages.example"),
         event("logon", 5, 8, activity="logon", user=ODD, id="=1+1"),
         event("logon", 6, 8, activity="logon", id=MARKUP),
-        *(event("http", number, 11, activity="visit", host="news.example") for number in range(10, 410)),
+        *(
+            event("http", number, 11, activity="visit", host=f"news{number}.example")
+            for number in range(10, 410)
+        ),
     ]
     lake.append("events", events)
     person = {

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from molehunt.report.plots import series_style, share_plot
 from molehunt.report.rendering import is_number, number, render
+from molehunt.report.scenarios import scenarios
 from molehunt.report.views import Row
 
 
@@ -28,7 +29,7 @@ def evaluation(metrics: Row) -> dict[str, Any] | None:
     def each(part: str) -> list[Any]:
         return [candidate.get(part) or {} for candidate in candidates.values()]
 
-    scenarios = dict.fromkeys(name for named in each("scenarios") for name in named)
+    measured = dict.fromkeys(name for named in each("scenarios") for name in named)
     facts = ("protocol", "data", "prevalence", "users", "insiders", "attack_days", "benign_days")
     return {
         **{fact: metrics.get(fact) for fact in facts},
@@ -38,12 +39,18 @@ def evaluation(metrics: Row) -> dict[str, Any] | None:
         "finding": _finding(dict(zip(candidates, each("overall"), strict=True)), winner, control),
         "overall": _table(each("overall")),
         "scenarios": {
-            name: _table([named.get(name) or {} for named in each("scenarios")]) for name in scenarios
+            _heading(name): _table([named.get(name) or {} for named in each("scenarios")])
+            for name in measured
         },
         "precision_recall": share_plot(each("precision_recall")),
         "reliability": share_plot(each("reliability"), against_diagonal=True),
         "uncertainty": each("uncertainty"),
     }
+
+
+def _heading(number: str) -> str:
+    names = {str(known): f": {scenario.name}" for known, scenario in scenarios().items()}
+    return f"Scenario {number}{names.get(str(number), '')}"
 
 
 def _table(columns: list[Row]) -> dict[str, list[Cell]]:

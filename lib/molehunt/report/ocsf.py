@@ -31,7 +31,7 @@ def detection_finding(case: Row, scenario: str, zone: ZoneInfo) -> dict[str, Any
     data = {"peak_day": case["peak_day"].isoformat(), "reasons": reasons, "watched": case["watched"]}
     if is_number(case["uncertainty"]):
         data["uncertainty"] = case["uncertainty"]
-    evidence = {"user": {"uid": case["user"], "name": case["user"]}, "data": data}
+    evidence: dict[str, Any] = {"user": {"uid": case["user"], "name": case["user"]}, "data": data}
     if case["status"] in VERDICTS:
         evidence["verdict_id"], evidence["verdict"] = VERDICTS[case["status"]]
     return {

@@ -20,7 +20,7 @@ def write_pages(report: Report, settings: Settings, folder: Path) -> None:
     model = next((model for model in report.models if model["promoted"]), None)
     shared = {"report": report, "model": model, "rules": settings.alerts, "sparkline": sparkline}
 
-    def write(path: str, template: str | None = None, **context: Any) -> None:
+    def write(path: str, template: str | None = None, /, **context: Any) -> None:
         page = render(template or path, root="../" * path.count("/"), **shared, **context)
         (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).write_text(page, encoding="utf-8")

@@ -10,7 +10,8 @@ from molehunt.report.rendering import counted
 from molehunt.report.views import Row
 from molehunt.settings import Site
 
-LANES = {"logon": "Logon", "device": "USB", "file": "Files", "email": "Email", "http": "Web"}
+LANES = {"logon": "Logon", "device": "USB", "file": "File", "email": "Email", "http": "Web"}
+HIGHLIGHTS = 30
 SHOWN_RECIPIENTS = 3
 SHOWN_CHARACTERS = 200
 
@@ -35,6 +36,14 @@ class Timeline:
     entries: list[Entry]
     totals: dict[str, int]  # By lane, counting the events that are not shown.
     working_spans: list[tuple[float, float]]
+
+    @property
+    def highlights(self) -> list[Entry]:
+        """Rare marks first, so that a night of browsing cannot crowd out its one upload."""
+        marked = [entry for entry in self.entries if entry.flags]
+        alike = Counter((entry.lane, *entry.flags) for entry in marked)
+        marked.sort(key=lambda entry: alike[entry.lane, *entry.flags])
+        return sorted(marked[:HIGHLIGHTS], key=lambda entry: entry.time)
 
 
 def timeline(events: Sequence[Row], site: Site) -> Timeline:

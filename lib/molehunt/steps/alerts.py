@@ -11,13 +11,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from molehunt.errors import InputError
+from molehunt.report.scenarios import scenario
 from molehunt.settings import Settings
 from molehunt.steps.privacy import pseudonyms
 from molehunt.storage.lake import Lake
 from molehunt.triage.cases import Case, build_cases, to_review
 from molehunt.triage.decisions import Decisions
 from molehunt.triage.risk import NOTABLE
-from molehunt.triage.scenarios import scenario
 
 log = logging.getLogger(__name__)
 

@@ -17,13 +17,13 @@ from molehunt.catalog.tables import tables
 from molehunt.errors import InputError
 from molehunt.report.formats import plain_rows, write_csv, write_json_lines
 from molehunt.report.ocsf import detection_finding
+from molehunt.report.scenarios import scenario
 from molehunt.settings import Settings
 from molehunt.steps.privacy import pseudonyms, require_lake
 from molehunt.storage.files import Location
 from molehunt.storage.lake import Lake
 from molehunt.triage.pseudonyms import Pseudonyms
 from molehunt.triage.redaction import redact
-from molehunt.triage.scenarios import scenario
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """The lake's pseudonyms, and the way back from one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -62,16 +62,16 @@ def resolve_thing(lake: Lake, settings: Settings, pseudonym: str) -> str | None:
     """The machine, address, name, path or host behind a pseudonym. None if it is of none of those kinds."""
     names = replace(pseudonyms(lake, settings), enabled=True)
     paths = [("events", "filename", names.path), ("decoys", "filename", names.path)]
-    places: dict[str, list[tuple[str, str, Callable[[str], str]]]] = {
-        "machine": [("events", "pc", names.machine), ("decoys", "pc", names.machine)],
+    hosts = [("events", "host", names.host)]
+    places: dict[str, Sequence[tuple[str, str, Callable[[str], str]]]] = {
+        "machine": [("events", "pc", names.machine), ("decoys", "pc", names.machine), *hosts],
         "mail": [("people", "email", names.address)]
         + [("events", column, names.address) for column in ("sender", "recipients")],
         "name": [("people", column, names.name) for column in ("name", "supervisor")],
-        "host": [("events", "host", names.host)],
+        "host": hosts,
         "folder": paths,
         "file": paths,
     }
-    places["machine"] += places["host"]
     tokens = tokens_in(pseudonym)
     kind = tokens[-1].partition("-")[0] if tokens else ""
     if kind not in places:

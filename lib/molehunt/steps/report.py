@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
@@ -13,6 +14,7 @@ from pyspark.sql import functions as F
 
 from molehunt.report.pages import MAX_CASE_PAGES, write_pages
 from molehunt.report.publishing import download, publish
+from molehunt.report.scenarios import scenario
 from molehunt.report.views import CaseView, Detail, Report, Row, Ruling, ScoredDay
 from molehunt.settings import Settings
 from molehunt.steps.alerts import notable_scores, read_cases, read_decisions, read_rows
@@ -25,7 +27,6 @@ from molehunt.triage.decisions import Decision
 from molehunt.triage.pseudonyms import Pseudonyms, domains
 from molehunt.triage.redaction import redact
 from molehunt.triage.risk import Risk
-from molehunt.triage.scenarios import scenario
 
 log = logging.getLogger(__name__)
 
@@ -118,23 +119,25 @@ def _scores(lake: Lake, cases: Sequence[Case]) -> dict[str, list[Row]]:
 def _peak_events(
     lake: Lake, cases: Sequence[Case], settings: Settings, names: Pseudonyms
 ) -> dict[tuple[str, date], list[Row]]:
-    """Of a very busy day, takes every hour's and host's first event before any second one."""
+    """Of a very busy day, takes each hour's and host's first event before any second, listed sites first."""
     if not cases:
         return {}
     events = lake.read("events").where(
         F.col("day").isin([case.peak_day for case in cases])
         & F.concat_ws(" ", "day", "user").isin([f"{case.peak_day} {case.user}" for case in cases])
     )
+    kinds = {host: kind for kind, hosts in settings.site.categories.items() for host in hosts}
+    is_listed = F.col("host").rlike(rf"(^|\.)({'|'.join(map(re.escape, kinds))})$")
+    preference = [F.col("repeat"), is_listed.desc(), F.col("activity") == "visit", F.xxhash64("id", "time")]
     source = Window.partitionBy("user", "day", "source")
     alike = Window.partitionBy("user", "day", "source", F.hour("time"), "host", "activity", "pc")
     chosen = (
         events.repartition("user", "day", "source")
         .withColumn("repeat", F.row_number().over(alike.orderBy("time", "id")))
         .withColumn("total", F.count("*").over(source))
-        .withColumn("place", F.row_number().over(source.orderBy("repeat", F.xxhash64("id", "time"))))
+        .withColumn("place", F.row_number().over(source.orderBy(*preference)))
         .where(F.col("place") <= MAX_EVENTS)
     )
-    kinds = {host: kind for kind, hosts in settings.site.categories.items() for host in hosts}
     real = chosen.toArrow()
     found: dict[tuple[str, date], list[Row]] = {}
     for event, shown in zip(real.to_pylist(), redact("events", real, names).to_pylist(), strict=True):
