@@ -85,8 +85,8 @@ class Augmenter(BaseEstimator, ABC):
                 raise InputError(
                     f"Class {label} was not among the rows fitted: ask for {self.classes_.tolist()}."
                 )
-            if count < 0:
-                raise InputError(f"Cannot make {count} rows of class {label}: ask for zero or more.")
+            if not isinstance(count, int | np.integer) or count < 0:
+                raise InputError(f"Cannot make {count} rows of class {label}: ask for a whole number.")
         rng = np.random.default_rng(self.random_state if random_state is None else random_state)
         parts = [self._sample_class(label, count, rng) for label, count in counts.items() if count]
         X = np.vstack([self.X_[:0], *parts])

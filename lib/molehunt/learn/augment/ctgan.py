@@ -58,7 +58,7 @@ class CTGAN(Augmenter):
 
     side_by_side = WORKERS
 
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 30
     warm_up_steps: NonNegativeInt = 400
     batch_size: PositiveInt = 500
     generator_lr: PositiveFloat = 2e-4

@@ -16,6 +16,8 @@ from molehunt.learn.augment.modes import REACH
 NOISE = 128
 HIDDEN = (256, 256)
 TEMPERATURE = 0.2
+# At 1, the generator is slow to notice its condition among the noise.
+CONDITION_GAIN = 6
 WARM_UP_BATCH = 128
 WARM_UP_RATE = 5e-3
 # How closely a row's noise follows its scores. The blur keeps rows from being memorised.
@@ -55,7 +57,7 @@ class _Forger:
 
     def logits(self, condition: torch.Tensor, noise: torch.Tensor | None = None) -> torch.Tensor:
         noise = torch.randn(len(condition), NOISE, device=DEVICE) if noise is None else noise
-        return _run(self.network, torch.cat([noise, condition], dim=1))
+        return _run(self.network, torch.cat([noise, CONDITION_GAIN * condition], dim=1))
 
     def activate(self, logits: torch.Tensor) -> torch.Tensor:
         """tanh for the offsets and a Gumbel softmax for each column's modes."""
@@ -84,6 +86,15 @@ class _Forger:
         ]
         misses = (REACH * (offsets.tanh() - true_offsets)).square().sum() / 2
         return (misses - (true_modes * torch.cat(log_chances, dim=1)).sum()) / len(rows)
+
+    @torch.no_grad()
+    def start_at_frequencies(self, rows: torch.Tensor, labels: np.ndarray) -> None:
+        """Begin with each class's mode frequencies. The residual layers pass the class to the last one."""
+        last, modes = self.network.seq[-1], slice(self.layout.offsets, None)
+        for label in range(self.layout.classes):
+            own = rows[labels == label, modes]
+            shares = (own.sum(dim=0) + rows[:, modes].mean(dim=0)) / (len(own) + 1)
+            last.weight[modes, label - self.condition_size] = shares.log() / CONDITION_GAIN
 
     def weights(self) -> Weights:
         return {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
@@ -118,9 +129,7 @@ def warm_up(data: Data, scores: np.ndarray, steps: int, seed: int) -> Weights:
     forger = _Forger(data.layout)
     sampler = _Sampler(data, forger, True, seed)
     codes = torch.as_tensor(scores, dtype=torch.float32, device=DEVICE)
-    with torch.no_grad():
-        modes = slice(data.layout.offsets, None)
-        forger.network.seq[-1].bias[modes] = sampler.rows[:, modes].mean(dim=0).log()
+    forger.start_at_frequencies(sampler.rows, data.conditions[:, 0])
     adam = torch.optim.Adam(forger.network.parameters(), WARM_UP_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(adam, steps)
     for _ in range(steps):

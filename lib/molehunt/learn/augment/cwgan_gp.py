@@ -10,6 +10,7 @@ from molehunt.learn.loop import Tensor, gradient, keras, ops
 
 @estimator
 class CWGANGP(CGAN):
+    steps: PositiveInt = 300
     generator_lr: PositiveFloat = 5e-4
     discriminator_lr: PositiveFloat = 5e-4
     discriminator_steps: PositiveInt = 2
