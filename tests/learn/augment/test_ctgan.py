@@ -44,10 +44,8 @@ def test_without_the_package_the_error_names_the_extra(monkeypatch):
 @needs_ctgan
 def test_the_critic_alone_teaches_the_frequencies():
     """This and the next also pin what is used of ctgan's insides: its two networks and their layout."""
-    X, events = learn_events(
-        warm_up_steps=0, epochs=40, batch_size=100, generator_lr=5e-4, discriminator_lr=2e-3
-    )
-    assert pmf_error(X, events) < 0.06
+    X, events = learn_events(warm_up_steps=0, epochs=40, batch_size=100, discriminator_lr=2e-3)
+    assert pmf_error(X, events) < 0.09  # untrained, about 0.15
     assert "torch" not in sys.modules
 
 

@@ -103,7 +103,7 @@ class Augmenter(BaseEstimator, ABC):
 
     def _check_params(self) -> None:
         try:
-            validate_call(type(self).__init__, config={"strict": True})(self, **self.get_params())
+            validate_call(config={"strict": True})(type(self).__init__)(self, **self.get_params())
         except ValidationError as error:
             fault = error.errors()[0]
             raise InputError(

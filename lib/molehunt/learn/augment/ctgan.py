@@ -71,7 +71,7 @@ class CTGAN(Augmenter):
     def _prepare(self) -> None:
         self.table_ = ModeTable(self.rows_, self.columns_.categorical)
         categorical = np.flatnonzero(self.columns_.categorical)
-        slots = [self.table_.slots[column] for column in categorical]
+        slots = [self.table_.slots[int(column)] for column in categorical]
         widths = np.array([len(places) for places in slots], int)
         layout = Layout(
             offsets=len(self.table_.continuous),
