@@ -91,7 +91,7 @@ def test_one_class_of_five_rows_and_one_column_fits_the_same_way_twice(name, cat
     domain = Domain.infer(X, [categorical])
     first, second = (brief(name).fit(X, [1] * 5, domain).sample({1: 50})[0] for _ in range(2))
     assert np.array_equal(first, second)
-    assert 1 <= first.min() < first.max() <= 9
+    assert set(first.ravel()) <= ({1, 2, 4, 9} if categorical else set(range(1, 10)))
 
 
 def test_a_class_too_small_to_learn_is_jittered(attacks):

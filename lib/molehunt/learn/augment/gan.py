@@ -14,6 +14,8 @@ from molehunt.learn.loop import Minimize, Tensor, compile_loop, keras, ops
 HIDDEN = (32, 64, 64, 128, 512, 1024)
 NOISE = 32
 STEPS_PER_RECORD = 25
+# At 1, a network is slow to notice the class among its other inputs.
+CLASS_GAIN = 4
 # The share of the gradient that still reaches an output beyond its column's bounds.
 LEAK = 0.5
 # How many standard deviations beyond them go unpunished: that is how a count comes to be often zero.
@@ -148,7 +150,7 @@ class GAN(Augmenter):
         With them comes a penalty on outputs far beyond the bounds, from where a column would never return.
         """
         noise = keras.random.normal((classes.shape[0], NOISE), seed=self.seeds_)
-        free = self.generator_(ops.concatenate([noise, classes], axis=1), training=True)
+        free = self.generator_(ops.concatenate([noise, CLASS_GAIN * classes], axis=1), training=True)
         bounded = ops.clip(free, self.encoded_.min(axis=0), self.encoded_.max(axis=0))
         origin, unit, mean, spread = self._scale_constants()
         raw = self._raw_numbers(bounded)
@@ -176,5 +178,5 @@ class GAN(Augmenter):
     def _draw(self, label: int, n: int, rng: np.random.Generator) -> np.ndarray:
         # Sobol points, which come in powers of two, cover the noise more evenly than random ones.
         noise = qmc.MultivariateNormalQMC(np.zeros(NOISE), rng=rng).random(2 ** int(np.ceil(np.log2(n))))[:n]
-        encoded = self.generator_(np.hstack([f32(noise), self._one_hot(np.full(n, label))]))
+        encoded = self.generator_(np.hstack([f32(noise), CLASS_GAIN * self._one_hot(np.full(n, label))]))
         return self.scale_.decode(self._require_finite(np.asarray(encoded)))
