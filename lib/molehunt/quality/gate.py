@@ -19,7 +19,9 @@ def validate(suites: Iterable[Suite], data_docs: Path) -> list[Failure]:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     import great_expectations as gx
 
-    context = _context(data_docs)
+    from molehunt.quality.data_docs import build, site_config
+
+    context = _context(site_config(data_docs))
     source = context.data_sources.add_pandas("daily profiles")
     failures = []
     for suite in suites:
@@ -41,7 +43,7 @@ def validate(suites: Iterable[Suite], data_docs: Path) -> list[Failure]:
                 failures += _failures(
                     suite, checks[result.expectation_config.kwargs["column"]], result.result
                 )
-    context.build_data_docs()
+    build(context, data_docs)
     return failures
 
 
@@ -61,16 +63,10 @@ def _expectation(check: Check) -> Any:
     )
 
 
-def _context(data_docs: Path) -> Any:
+def _context(site: dict[str, Any]) -> Any:
     import great_expectations as gx
     from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
 
-    site = {
-        "class_name": "SiteBuilder",
-        "show_how_to_buttons": False,
-        "store_backend": {"class_name": "TupleFilesystemStoreBackend", "base_directory": str(data_docs)},
-        "site_index_builder": {"class_name": "DefaultSiteIndexBuilder"},
-    }
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
         data_docs_sites={"molehunt": site},
