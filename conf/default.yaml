@@ -34,8 +34,9 @@ augment:
 
 train:
   features: default # Or paper.
-  # A candidate is a detector, alone or after an augmenter (hybrid+spcagan). Their stack competes too.
-  candidates: [trees, hybrid+spcagan, aerl+ctgan]
+  # A candidate is a detector, alone or after an augmenter (hybrid+spcagan).
+  # The stack of all but `trees`, the control, competes too.
+  candidates: [trees, forest, hybrid+spcagan, aerl+ctgan]
   params: {} # By detector: {trees: {num_leaves: 15}}
   folds: 5
   max_benign_rows: 100000 # More are sampled and weighted.

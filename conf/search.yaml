@@ -57,3 +57,6 @@ detectors:
     feature_share: {uniform: [0.1, 1.0]}
     l2: {log: [0.1, 50]}
     balance: {uniform: [0.0, 1.0]}
+  forest:
+    feature_share: {uniform: [0.1, 1.0]}
+    min_leaf_rows: {log: [1, 10], step: 1}

@@ -299,6 +299,7 @@ transforms:
   own:
     usual: {unit: amount, context: true, about: "The mean over the baseline: the last 120 days but for the latest 42"}
     z: {unit: change, about: "Today against the baseline, in standard deviations"}
+    excess: {unit: change, about: "Today less the baseline's median, which a few wild days do not move"}
     rank: {unit: share, about: "The share of the last 120 days that were below today"}
   trend:
     week: {unit: change, about: "The last week's daily mean, less the baseline's", says: "{recent} a day over the last week; usually {usual}"}
@@ -309,8 +310,12 @@ transforms:
     new: {unit: count, about: "Today's values not seen for this user in the last 120 days", says: "{bare}, {n} for the first time"}
   habit:
     unfamiliar: {unit: count, about: "Today's values not seen until the last four weeks", says: "{bare}, {n} unknown to this person a month ago"}
-    rising: {unit: count, about: "Values used much more in the last four weeks than before", says: "{bare}; {n} in much heavier use over the last four weeks"}
+    adopted: {unit: count, about: "Those of them already used on another day since", says: "{bare}, {n} taken up in the last four weeks"}
+    habits: {unit: count, about: "Such values used on three days or more, today or not", says: "{bare}; {n} new one{s} became a habit in the last four weeks"}
+    rising_today: {unit: count, about: "Today's values that are used much more in the last four weeks than before", says: "{bare}, {n} of them in much heavier use than a month ago"}
+    rising: {unit: count, about: "Such values, today or not", says: "{bare}; {n} in much heavier use over the last four weeks"}
     strongest: {unit: count, about: "Most uses of one value not seen until the last eight weeks", says: "{bare}; one that is new in the last eight weeks has come up {n} time{s}"}
+    strongest_today: {unit: count, about: "The same, among today's values", says: "{bare}; one of them, new in the last eight weeks, has come up {n} time{s}"}
   others:
     others: {unit: count, about: "Today's values that were mostly other people's over the last 60 days", says: "{bare}, {n} of them mostly other people's"}
   peers:

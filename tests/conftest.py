@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -45,3 +46,29 @@ def real_data():
     if "MOLEHUNT_REAL_DATA" not in os.environ:
         pytest.skip("MOLEHUNT_REAL_DATA is not set: the CERT data may not be redistributed")
     return Path(os.environ["MOLEHUNT_REAL_DATA"])
+
+
+@pytest.fixture(scope="session")
+def molehunt(spark):
+    """Runs a command as a user would, in this Spark session, and returns what it printed as JSON."""
+    from typer.testing import CliRunner
+
+    from molehunt.cli import app
+
+    def invoke(*arguments, status=0):
+        outcome = CliRunner().invoke(app, [*map(str, arguments), "--json"], catch_exceptions=False)
+        assert outcome.exit_code == status, outcome.stderr
+        return (json.loads(outcome.stdout or "{}"), outcome.stderr) if status else json.loads(outcome.stdout)
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def table(spark):
+    """Reads a table afresh, sorted."""
+    from molehunt.storage.lake import Lake
+
+    def read(lake, name, by=("user", "day")):
+        return Lake(spark, str(lake)).collect(name).sort_values(list(by), ignore_index=True)
+
+    return read

@@ -84,7 +84,7 @@ def original(spark, settings, tmp_path_factory):
     check = {"day": TODAY, "passed": False, "errors": ["http is missing"], "volumes": {"logon": 1234}}
     lake.append("checks", [check])
     (lake.root / "quality/index.html").write_bytes(b"Data Docs")
-    assert update_alerts(lake, settings) == {"cases": 2, "new_cases": 2, "open_cases": 2}
+    assert update_alerts(lake, settings) == {"cases": 2, "new cases": 2, "open cases": 2}
     return lake
 
 
@@ -95,7 +95,7 @@ def copy(original, spark, tmp_path):
 
 def test_the_queue_names_nobody_and_a_rerun_writes_nothing(original, settings):
     version = original.version("alerts")
-    assert update_alerts(original, settings)["new_cases"] == 0
+    assert update_alerts(original, settings)["new cases"] == 0
     assert original.version("alerts") == version
     cases = queue(original, settings)
     assert list(cases.risk) == [90, 50]
@@ -116,10 +116,10 @@ def test_another_key_is_refused_and_none_is_made(original, settings, monkeypatch
 
 def test_actions_are_on_record_and_show_at_once(copy, settings, tmp_path):
     first, second = queue(copy, settings).itertuples()
-    assert actions.verdict(copy, settings, first.case, "confirmed", "Jane admitted it")["open_cases"] == 1
-    assert actions.suppress(copy, settings, ODD, date(2024, 4, 1), "O'Hara is migrating")["open_cases"] == 0
+    assert actions.verdict(copy, settings, first.case, "confirmed", "Jane admitted it")["open cases"] == 1
+    assert actions.suppress(copy, settings, ODD, date(2024, 4, 1), "O'Hara is migrating")["open cases"] == 0
     assert queue(copy, settings).empty
-    assert actions.unsuppress(copy, settings, second.user)["open_cases"] == 1
+    assert actions.unsuppress(copy, settings, second.user)["open cases"] == 1
     assert actions.reveal(copy, settings, first.user)["name"] == "Jane Doe"
     assert actions.reveal(copy, settings, pseudonyms(copy, settings).machine("WKSTN-7"))["value"] == "WKSTN-7"
 

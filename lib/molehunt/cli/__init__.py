@@ -1,9 +1,13 @@
 """The command line. Steps are imported when a command runs, so that --help answers at once."""
 
 import sys
+from importlib import import_module
 
-from molehunt.cli import analyst, operator, pipeline, research  # noqa: F401  (They add their commands.)
 from molehunt.cli.app import app
+
+# Each adds its commands, and --help lists them in this order.
+for group in ("pipeline", "analyst", "operator", "research"):
+    import_module(f"{__name__}.{group}")
 
 
 def main(*command: str) -> None:

@@ -1,5 +1,6 @@
 """One user's days against their own past. This runs inside Spark tasks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -87,9 +88,12 @@ def _against_baseline(timeline: Timeline, values: np.ndarray, with_trend: bool) 
 
     today, usual = windows[:, -1], mean(windows, baseline)
     spread = np.sqrt(mean((windows - usual[:, None]) ** 2, baseline) + VARIANCE_FLOOR)
+    middle = baseline.sum(axis=1, keepdims=True) // 2
+    median = np.take_along_axis(np.sort(np.where(baseline, windows, np.inf)), middle, axis=1)[:, 0]
     columns = {
         "usual": usual,
         "z": (today - usual) / spread,
+        "excess": today - median,
         "rank": mean(windows < today[:, None], active & (age > 0)),
     }
     if with_trend:
@@ -105,20 +109,27 @@ def _against_baseline(timeline: Timeline, values: np.ndarray, with_trend: bool) 
 
 
 def _against_familiar(timeline: Timeline, lists: pa.ChunkedArray) -> Columns:
-    columns = {name: np.zeros(len(timeline.today)) for name in ("new", "unfamiliar", "rising", "strongest")}
+    columns: Columns = defaultdict(lambda: np.zeros(len(timeline.today)))
     recent_days, earlier_days = (days[:, None] for days in timeline.split(timeline.days_so_far, MONTH))
     for uses in _uses_by_day(timeline, lists):
-        used_today, days_used = uses[timeline.today] > 0, (uses > 0).cumsum(axis=0)
-        recent, earlier = timeline.split(days_used, MONTH)
-        recent_uses, earlier_uses = timeline.split(uses.cumsum(axis=0), 2 * MONTH)
+        today = uses[timeline.today] > 0
+        recent, earlier = timeline.split((uses > 0).cumsum(axis=0), MONTH)
         expected = recent_days * earlier / np.maximum(earlier_days, 1)
         variance = recent_days * (earlier + 1) / (earlier_days + 1) * (1 + recent_days / (earlier_days + 1))
-        columns["new"] += (used_today & (recent + earlier == 1)).sum(axis=1)
-        columns["unfamiliar"] += (used_today & (earlier == 0)).sum(axis=1)
-        columns["rising"] += (recent - expected > 2 * np.sqrt(variance)).sum(axis=1)
-        columns["strongest"] = np.maximum(
-            columns["strongest"], (recent_uses * (earlier_uses == 0)).max(axis=1)
-        )
+        unfamiliar, rising = earlier == 0, recent - expected > 2 * np.sqrt(variance)
+        for name, counted in {
+            "new": today & unfamiliar & (recent == 1),
+            "unfamiliar": today & unfamiliar,
+            "adopted": today & unfamiliar & (recent > 1),
+            "habits": unfamiliar & (recent > 2),
+            "rising": rising,
+            "rising_today": today & rising,
+        }.items():
+            columns[name] += counted.sum(axis=1)
+        recent_uses, earlier_uses = timeline.split(uses.cumsum(axis=0), 2 * MONTH)
+        taken_up = recent_uses * (earlier_uses == 0)
+        for name, among in {"strongest": taken_up, "strongest_today": taken_up * today}.items():
+            columns[name] = np.maximum(columns[name], among.max(axis=1))
     return columns
 
 
@@ -126,8 +137,9 @@ def _uses_by_day(timeline: Timeline, lists: pa.ChunkedArray) -> Iterator[np.ndar
     """Tables of calendar days by values, some of the values in each."""
     days = np.repeat(timeline.active, pc.list_value_length(lists).to_numpy())
     distinct, codes = np.unique(pc.list_flatten(lists).to_numpy(), return_inverse=True)
-    for first in range(0, len(distinct), VALUES_AT_ONCE):
-        width = min(VALUES_AT_ONCE, len(distinct) - first)
+    count = max(len(distinct), 1)  # With no values, one empty table still gives every column its zeros.
+    for first in range(0, count, VALUES_AT_ONCE):
+        width = min(VALUES_AT_ONCE, count - first)
         here = (codes >= first) & (codes < first + width)
         cells = np.bincount(days[here] * width + codes[here] - first, minlength=timeline.length * width)
         yield cells.reshape(timeline.length, width)

@@ -10,9 +10,9 @@ import pandas as pd
 
 from molehunt.learn.calibration import Calibration, calibrate
 from molehunt.learn.examples import Examples
-from molehunt.learn.member import Member, Opinion
+from molehunt.learn.member import Member, Opinion, average
 from molehunt.learn.metrics import Predictions, assess, best_threshold
-from molehunt.learn.model import Model, combine
+from molehunt.learn.model import Model
 from molehunt.learn.recipe import UNSUPERVISED, Part, Recipe
 from molehunt.learn.splits import Split, whole
 
@@ -48,18 +48,15 @@ class Contest:
 
     def held_out(self, recipe: Recipe) -> Predictions:
         """A split's calibration and threshold come from other splits' predictions for its training rows."""
-        score, uncertainty = np.zeros((2, len(self.examples.user)))
-        flagged = np.zeros(len(score), bool)
+        log_odds, uncertainty, _ = self._average(recipe)
+        score, flagged = np.zeros(len(log_odds)), np.zeros(len(log_odds), bool)
         for split in self._calibrated_splits():
             rows = split.train & self._tested()
-            result = combine([self._opinion(part) for part in recipe], self._calibrate(recipe, rows))
             seen = self.examples.take(rows)
-            scores = result.score.to_numpy()
-            threshold = best_threshold(scores[rows], seen.is_attack, seen.weights(self.prevalence))
-            score[split.test], uncertainty[split.test] = scores[split.test], result.uncertainty[split.test]
-            flagged[split.test] = scores[split.test] >= threshold
-        judged = self._judged()
-        return Predictions(score[judged], flagged[judged], uncertainty[judged])
+            threshold = best_threshold(log_odds[rows], seen.is_attack, seen.weights(self.prevalence))
+            score[split.test] = self._calibrate(recipe, rows)(log_odds[split.test])
+            flagged[split.test] = log_odds[split.test] >= threshold
+        return Predictions(*(column[self._judged()] for column in (log_odds, score, flagged, uncertainty)))
 
     def refit(self, recipe: Recipe) -> Model:
         """On every row, calibrated on the held-out predictions."""
@@ -77,10 +74,12 @@ class Contest:
 
     def _calibrate(self, recipe: Recipe, rows: np.ndarray) -> Calibration:
         if [part.detector for part in recipe] == [UNSUPERVISED]:
-            return Calibration.none()
+            return Calibration()
         seen = self.examples.take(rows)
-        log_odds = np.column_stack([self._opinion(part).log_odds[rows] for part in recipe])
-        return calibrate(log_odds, seen.is_attack, seen.weights(self.prevalence))
+        return calibrate(self._average(recipe).log_odds[rows], seen.is_attack, seen.weights(self.prevalence))
+
+    def _average(self, recipe: Recipe) -> Opinion:
+        return average([self._opinion(part) for part in recipe])
 
     def _fit(self, part: Part, split: Split) -> Member:
         log.info("Fitting %s (%s)", part.name, split.name)

@@ -59,12 +59,20 @@ class Member:
 
     def judge(self, features: pd.DataFrame) -> Opinion:
         if isinstance(self.detector, Rarity):
-            return Opinion(*self.detector.judge(features), pd.DataFrame(index=range(len(features))))
+            log_odds, uncertainty = self.detector.judge(features)
+            return Opinion(log_odds, uncertainty, pd.DataFrame(index=range(len(features))))
         chances, uncertainty = self.detector.predict_with_uncertainty(features[self.columns].to_numpy())
         benign, attacks = chances[:, 0].astype(float) + TINY, chances[:, 1:].astype(float) + TINY
         attack = attacks.sum(axis=1)
         scenarios = pd.DataFrame(attacks / attack[:, None], columns=self.detector.classes_[1:])
         return Opinion(np.log(attack / benign), uncertainty, scenarios)
+
+
+def average(opinions: list[Opinion]) -> Opinion:
+    """A stack's members count alike: weights fitted on a few dozen insiders do worse on the next ones."""
+    log_odds, uncertainty, scenarios = zip(*opinions, strict=True)
+    votes = pd.concat(scenarios, axis=1).T.groupby(level=0).sum().T
+    return Opinion(sum(log_odds) / len(opinions), sum(uncertainty) / len(opinions), votes / len(opinions))
 
 
 def _uncorrelated(features: pd.DataFrame) -> list[str]:

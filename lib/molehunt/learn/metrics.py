@@ -17,6 +17,7 @@ RELIABILITY_EDGES = (0.001, 0.01, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
 class Predictions:
     """For each held-out row."""
 
+    log_odds: np.ndarray  # These rank. Each split has its own calibration, which would reorder the pool.
     score: np.ndarray
     flagged: np.ndarray  # At a threshold that was chosen on other rows.
     uncertainty: np.ndarray
@@ -84,10 +85,12 @@ def assess(
 class _Judge:
     """Sorts once, so that a resample is only a change of weights."""
 
-    def __init__(self, examples: Examples, held_out: Predictions, prevalence: float | None, budget: int):
+    def __init__(
+        self, examples: Examples, held_out: Predictions, prevalence: float | None, budget: int
+    ) -> None:
         self.examples, self.flagged, self.prevalence = examples, held_out.flagged, prevalence
         self.user = pd.factorize(examples.user)[0]
-        self.rank = np.unique(-held_out.score, return_inverse=True)[1]
+        self.rank = np.unique(-held_out.log_odds, return_inverse=True)[1]
         self.budget = f"{budget} a day"
         # Ties count against a row: all that score as high as it does must fit the budget.
         rows = pd.DataFrame({"day": examples.day, "rank": self.rank, "weight": examples.weights(prevalence)})

@@ -1,17 +1,16 @@
 """A trained model: its members, their calibration, and what it knows of an ordinary day."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from molehunt.learn.calibration import Calibration
 from molehunt.learn.detect.base import Tensors
 from molehunt.learn.examples import UNKNOWN_SCENARIO, Examples
-from molehunt.learn.member import Member, Opinion
+from molehunt.learn.member import Member, average
 from molehunt.learn.recipe import Part, Recipe
 
 PERCENTILES = np.linspace(0, 1, 101)
@@ -37,17 +36,26 @@ class Model:
         return list(self.percentiles.columns)
 
     def log_odds(self, features: pd.DataFrame) -> np.ndarray:
-        return self.calibration(np.column_stack([member.judge(features).log_odds for member in self.members]))
+        return average([member.judge(features) for member in self.members]).log_odds
 
     def predict(self, features: pd.DataFrame) -> pd.DataFrame:
-        return combine([member.judge(features) for member in self.members], self.calibration)
+        """`score`, `uncertainty` and the likeliest `scenario` of each row."""
+        log_odds, uncertainty, votes = average([member.judge(features) for member in self.members])
+        scenario = votes.idxmax(axis=1) if votes.shape[1] else pd.Series(UNKNOWN_SCENARIO, votes.index)
+        return pd.DataFrame(
+            {
+                "score": self.calibration(log_odds),
+                "uncertainty": uncertainty,
+                "scenario": scenario.astype("Int32").mask(scenario == UNKNOWN_SCENARIO),
+            }
+        )
 
     def save(self) -> tuple[str, Tensors]:
         settings = {
             "recipe": [member.part.model_dump() for member in self.members],
             "member_columns": [member.columns for member in self.members],
             "columns": self.columns,
-            "calibration": asdict(self.calibration),
+            "calibration": self.calibration._asdict(),
             "trained_until": self.trained_until.isoformat(),
         }
         tensors = {
@@ -83,20 +91,3 @@ def saved_training_end(saved_settings: str) -> date:
 
 def saved_percentiles(saved_settings: str, tensors: Tensors) -> pd.DataFrame:
     return pd.DataFrame(tensors["percentiles"], columns=json.loads(saved_settings)["columns"])
-
-
-def combine(opinions: list[Opinion], calibration: Calibration) -> pd.DataFrame:
-    """`score`, `uncertainty` and the likeliest `scenario` of each row."""
-    share = np.divide(calibration.slopes, sum(calibration.slopes))
-    log_odds = calibration(np.column_stack([opinion.log_odds for opinion in opinions]))
-    votes = pd.concat([opinion.scenarios for opinion in opinions], axis=1).T.groupby(level=0).sum().T
-    scenario = votes.idxmax(axis=1) if votes.shape[1] else pd.Series(UNKNOWN_SCENARIO, votes.index)
-    return pd.DataFrame(
-        {
-            "score": expit(log_odds),
-            "uncertainty": (np.column_stack([opinion.uncertainty for opinion in opinions]) * share).sum(
-                axis=1
-            ),
-            "scenario": scenario.astype("Int32").mask(scenario == UNKNOWN_SCENARIO),
-        }
-    )

@@ -17,7 +17,7 @@ from molehunt.learn.detect.base import Tensors, entropy
 SIGNS_AT_ONCE = 2
 # Some people always do a lot of something. That counts for less than a change, but ranks new users.
 LEVEL_WEIGHT = 0.1
-LEVELS = ("", "rank", "peer_z")
+LEVELS = ("", "rank", "excess", "peer_z")
 # A day as rare as this scores one half, and one ten times as common scores a hundredth.
 EVEN_ODDS_SHARE = 0.003
 STEEPNESS = 2

@@ -98,7 +98,7 @@ def search(
             for (number, params), (loss, model) in zip(proposals.items(), outcomes, strict=True):
                 trial = Trial(number=number, params=params, loss=float(loss) if math.isfinite(loss) else None)
                 history[number] = trial
-                log.info("Trial %d of %d: loss %.4g", number, trials, loss)
+                log.debug("Trial %d of %d: loss %.4g", number, trials, loss)
                 if on_trial:
                     on_trial(trial)
                 if trial["loss"] is not None and best_trial(history.values()) is trial:

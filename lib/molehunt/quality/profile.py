@@ -11,6 +11,8 @@ from pyspark.sql import functions as F
 from molehunt.catalog.features import features
 from molehunt.catalog.tables import tables
 
+# Fewer say nothing about whether the working hours fit the site.
+FEW_LOGONS = 100
 DAY_PROFILE = (
     "day date, lowest array<float>, highest array<float>, repeated_users bigint, missing_values bigint, "
     "fractional_counts bigint, unlisted_share double, late_share double"
@@ -34,9 +36,8 @@ def profile_user_days(user_days: DataFrame, people: DataFrame) -> pd.DataFrame:
     listed = people.select("user", F.lit(True).alias("listed")).distinct()
     rows = user_days.join(F.broadcast(listed), "user", "left").select("day", "user", "listed", *features())
     # Spark takes longer to compile hundreds of aggregates than NumPy takes to compute them.
-    return (
-        rows.groupBy("day").applyInPandas(_profile_day, DAY_PROFILE).toPandas().set_index("day").sort_index()
-    )
+    profile: pd.DataFrame = rows.groupBy("day").applyInPandas(_profile_day, DAY_PROFILE).toPandas()
+    return profile.set_index("day").sort_index()
 
 
 def _profile_day(rows: pd.DataFrame) -> pd.DataFrame:
@@ -51,6 +52,6 @@ def _profile_day(rows: pd.DataFrame) -> pd.DataFrame:
         "missing_values": (~np.isfinite(required)).sum(),
         "fractional_counts": (counts % 1 > 0).sum(),
         "unlisted_share": rows.listed.isna().mean(),
-        "late_share": rows.late_logons.sum() / max(rows.logons.sum(), 1),
+        "late_share": rows.late_logons.sum() / max(rows.logons.sum(), FEW_LOGONS),
     }
     return pd.DataFrame([profile])

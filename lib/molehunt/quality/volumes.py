@@ -21,7 +21,7 @@ class Volume(NamedTuple):
 def shares_of_usual(
     day: date, volume: Volume, sound: Mapping[date, Volume], holidays: Collection[date], settings: Quality
 ) -> dict[str, float]:
-    """For each source that the day should have. Only `sound` days set the standard, so an outage never does."""
+    """For each source that the day should have. Only `sound` days set the standard, never an outage."""
     weeks = (day - timedelta(weeks=back) for back in range(1, WEEKS_SEARCHED + 1))
     alike = [sound[earlier] for earlier in weeks if earlier in sound and earlier not in holidays]
     alike = alike[:WEEKS_COMPARED]

@@ -29,7 +29,7 @@ def verdict(lake: Lake, settings: Settings, case_id: str, verdict: str, note: st
     return {"case": case.id, "user": names.user(case.user), "verdict": verdict, **_refresh(lake, settings)}
 
 
-def suppress(lake: Lake, settings: Settings, who: str, until: date, note: str | None = None) -> Result:
+def suppress(lake: Lake, settings: Settings, who: str, until: date | None, note: str | None = None) -> Result:
     """Takes a person off the queue, and ignores their days up to and including `until`."""
     if until is None:
         raise InputError("A suppression must expire: give its last day with --until.")
@@ -87,4 +87,4 @@ def _end(lake: Lake, settings: Settings, action: str, who: str, note: str | None
 
 
 def _refresh(lake: Lake, settings: Settings) -> Result:
-    return {"open_cases": update_alerts(lake, settings)["open_cases"]} if lake.has("scores") else {}
+    return {"open cases": update_alerts(lake, settings)["open cases"]} if lake.has("scores") else {}

@@ -39,7 +39,7 @@ def update_alerts(lake: Lake, settings: Settings) -> dict[str, int]:
     statuses = Counter(case.status for case in cases)
     new = sum(case.id not in known for case in cases)
     log.info("Cases: %d open, %d new, %d in all", statuses["open"], new, len(cases))
-    return {"cases": len(cases), "new_cases": new, "open_cases": statuses["open"]}
+    return {"cases": len(cases), "new cases": new, "open cases": statuses["open"]}
 
 
 def queue(lake: Lake, settings: Settings, limit: int = 10) -> pd.DataFrame:

@@ -35,13 +35,13 @@ def augment(lake: Lake, settings: Settings) -> dict[str, Any]:
 
 
 class Generators:
-    """Fits a generator when it is first asked for, unless the lake has one from the same rows and settings."""
+    """Fits a generator when it is first asked for, unless the lake has one from the same inputs."""
 
     def __init__(self, lake: Lake, settings: Settings, examples: Examples) -> None:
         self.lake, self.settings, self.examples = lake, settings, examples
         self.stored = {row["inputs"]: row for row in lake.collect("generators").to_dict("records")}
         self.records = dict(self.stored)
-        self.rows = {inputs: rows for inputs, rows in lake.collect("synthetic").groupby("inputs")}
+        self.rows = dict(list(lake.collect("synthetic").groupby("inputs")))
 
     def synthetic(self, part: Part, split: Split) -> pd.DataFrame:
         method = str(part.augmenter)

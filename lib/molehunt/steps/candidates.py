@@ -12,11 +12,12 @@ log = logging.getLogger(__name__)
 
 
 def candidates(settings: Settings, features: Sequence[str] | None = None) -> dict[str, Recipe]:
-    """Each named candidate alone, and all of them stacked."""
+    """Each named candidate alone, and all but the control stacked."""
     features = features or feature_set(settings.train.features)
     named = (Part.parse(name, settings.train.params, features) for name in settings.train.candidates)
     parts = runnable(named)
-    return {recipe_name(recipe): recipe for recipe in [*((part,) for part in parts), parts]}
+    stack = tuple(part for part in parts if part.detector != CONTROL)
+    return {recipe_name(recipe): recipe for recipe in [*((part,) for part in parts), stack] if recipe}
 
 
 def references(settings: Settings, features: Sequence[str] | None = None) -> dict[str, Recipe]:

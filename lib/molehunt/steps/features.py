@@ -23,16 +23,17 @@ log = logging.getLogger(__name__)
 def features(lake: Lake, settings: Settings) -> dict[str, int]:
     lake.require("events", "ingest")
     # The ledger is written last, so every table holds all of this batch.
-    stamp = {"batch": lake.last_batch("files"), "fingerprint": _table_fingerprint(settings.site)}
+    batch = lake.last_batch("files")
+    stamp = {"batch": batch, "fingerprint": _table_fingerprint(settings.site)}
 
     seen = _batch_seen(lake, "daily", settings.site)
-    if seen < stamp["batch"] and (days := _days_to_sum_up(lake, seen)):
+    if seen < batch and (days := _days_to_sum_up(lake, seen)):
         log.info("Summing up %d days of events", len(days))
         events = lake.read("events").where(is_one_of(days))
         _store(lake, "daily", daily_rows(lake, settings.site, events, days), days if seen else None, stamp)
 
     seen = _batch_seen(lake, "user_days", settings.site)
-    days = _days_affected(lake, seen) if seen < stamp["batch"] else []
+    days = _days_affected(lake, seen) if seen < batch else []
     if days:
         log.info("Computing features for %d days", len(days))
         _store(lake, "user_days", feature_rows(lake, lake.read("daily"), days), days if seen else None, stamp)

@@ -15,9 +15,10 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from molehunt.catalog.tables import tables
+from molehunt.days import spans
 from molehunt.logs.blobs import BLOBS, blob, by_day, conform, unpack
 from molehunt.logs.repeats import Pieces, group_days, identity, new_rows, share_of, upsert
-from molehunt.storage.lake import Lake, spans
+from molehunt.storage.lake import Lake
 
 STATISTICS = "spark.databricks.delta.properties.defaults.dataSkippingStatsColumns"
 # Statistics cost time on every row, and those of other columns would put names in Delta's log.

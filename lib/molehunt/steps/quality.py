@@ -163,7 +163,8 @@ def _volume_suites(
         if row.day not in failed
     }
     holidays = set(settings.site.holidays_between(min([*sound, *volumes]), max(volumes)))
-    past, new = {}, {}
+    past: dict[date, dict[str, float]] = {}
+    new: dict[date, dict[str, float]] = {}
     for day, volume in sorted(volumes.items()):
         if day < settings.site.today():
             shares = shares_of_usual(day, volume, sound, holidays, settings.quality)

@@ -12,7 +12,7 @@ from pyspark import Broadcast
 from pyspark.sql import Row
 from pyspark.sql import functions as F
 
-from molehunt.days import in_words, is_one_of
+from molehunt.days import is_one_of
 from molehunt.errors import InputError
 from molehunt.settings import Settings
 from molehunt.steps.alerts import update_alerts
@@ -60,7 +60,6 @@ def score_days(lake: Lake, settings: Settings, model: Row, days: Collection[date
         rows = lake.read("user_days").where(is_one_of(days))
         count = rows.count()
         log.info("Scoring %s user-days with model %s", f"{count:,}", model.id)
-        log.debug("Days: %s", in_words(days))
         saved = lake.spark.sparkContext.broadcast((model.settings, tensors_of(lake, model.id)))
         scores = rows.coalesce(count // ROWS_A_TASK + 1).mapInPandas(partial(_score_batches, saved), SCORED)
         lake.replace_days("scores", scores.withColumn("model", F.lit(model.id)), days)
@@ -81,7 +80,7 @@ def _score_batches(saved: Broadcast, batches: Iterator[pd.DataFrame]) -> Iterato
         for (position, effects), day in zip(
             attributions(model, notable).iterrows(), notable.to_dict("records"), strict=True
         ):
-            explained[position] = reasons(day, effects)
+            explained[position] = reasons(day, effects.to_dict())
         yield pd.concat([batch[["user", "day", "batch"]], scored], axis=1).assign(
             reasons=[sentences or [] for sentences in explained], in_sample=batch.day <= model.trained_until
         )

@@ -48,7 +48,7 @@ def train(lake: Lake, settings: Settings) -> dict[str, Any]:
         model, metrics, promote = _compete(lake, settings, examples, entrants, shown, incumbent)
     else:
         member = Member.fit(shown[UNSUPERVISED][0], examples, None, None, settings.train.seed)
-        model, metrics = Model.assemble([member], Calibration.none(), examples), {}
+        model, metrics = Model.assemble([member], Calibration(), examples), {}
         promote = not (incumbent and incumbent.supervised)
 
     saved, tensors = model.save()

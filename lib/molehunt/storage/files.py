@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pyspark.sql import SparkSession
 
@@ -13,7 +13,7 @@ class Location:
 
     def __init__(self, spark: SparkSession, uri: str) -> None:
         self._spark = spark
-        self._jvm: Any = spark._jvm
+        self._jvm = cast(Any, spark._jvm)
         is_bare_path = "://" not in uri and not uri.startswith(("file:", "dbfs:"))
         # Hadoop would resolve a bare path against its default file system and the JVM's folder.
         self.uri = f"file:{Path(uri).expanduser().resolve()}" if is_bare_path else uri.rstrip("/")

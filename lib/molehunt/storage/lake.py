@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from datetime import date
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -15,14 +15,14 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from molehunt.catalog.tables import tables
-from molehunt.days import is_one_of, spans  # noqa: F401
+from molehunt.days import is_one_of
 from molehunt.errors import InputError, MolehuntError
 from molehunt.storage.files import Location
 
 FORMAT_VERSION = 1
 LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
-Rows = DataFrame | pd.DataFrame | Iterable[Mapping[str, Any]]
+Rows: TypeAlias = DataFrame | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
 class ConflictError(MolehuntError):

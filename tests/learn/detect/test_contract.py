@@ -120,7 +120,7 @@ def test_it_refuses_what_it_cannot_learn(name, y, weights, cause):
 def test_bad_names_and_settings_are_explained(name):
     with pytest.raises(InputError, match=f"no detector called 'svm'.*{name}"):
         make_detector("svm")
-    with pytest.raises(InputError, match=r"no setting 'depth'.*learning_rate"):
+    with pytest.raises(InputError, match=r"no setting 'depth'.*random_state"):
         make_detector(name, depth=3)
     with pytest.raises(InputError, match="learning_rate=-1: it should be greater than 0"):
         make_detector(name, learning_rate=-1).fit(np.eye(2), [0, 1])

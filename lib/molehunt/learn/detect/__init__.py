@@ -16,6 +16,7 @@ DETECTORS = {
     "hybrid": "molehunt.learn.detect.hybrid:HybridBNN",
     "aerl": "molehunt.learn.detect.aerl:AERL",
     "trees": "molehunt.learn.detect.trees:Trees",
+    "forest": "molehunt.learn.detect.forest:Forest",
 }
 
 
