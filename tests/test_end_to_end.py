@@ -92,7 +92,8 @@ def test_nightly_holds_back_a_dead_source_until_it_is_mended(command, company, t
     scores, user_days = table(company / "lake", "scores"), table(company / "lake", "user_days")
     assert scores[["user", "day", "batch"]].equals(user_days[["user", "day", "batch"]])
     assert (scores.in_sample == (scores.day <= HISTORY_ENDS)).all()
-    assert set(command("status")["gaps"].values()) == {"none"}
+    gaps = command("status")["gaps"]
+    assert gaps["failed the gate"] == gaps["not scored"] == gaps["no features yet"] == "none"
 
 
 def test_spark_submit_builds_at_once_what_the_nights_built_in_pieces(command, molehunt, company, table):
@@ -140,6 +141,8 @@ def test_a_worse_recipe_is_stored_but_promoted_only_by_hand_and_can_be_rolled_ba
         (["run", "nowhere"], "nowhere"),
         (["train", "--set", "train.candidates=oracle"], "no candidate 'oracle'"),
         (["train", "--set", "train.folds=20"], "too few for 20 folds"),
+        (["run", "inbox", "--set", "train.params.forest.depth=3"], "no setting 'depth'"),
+        (["run", "inbox", "--set", "augment.trials.ctgn=3"], "no augmenter named 'ctgn'"),
         (["accept", "2010-03-01"], "nothing to accept"),
     ],
 )

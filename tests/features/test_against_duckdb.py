@@ -11,11 +11,12 @@ WITH e AS (
     SELECT *, time::date AS day, hour(time) NOT BETWEEN 7 AND 18 AS late, split_part(url, '/', 3) AS host,
         string_split(lower(concat_ws(';', "to", cc, bcc)), ';') AS everyone
     FROM (
-        SELECT *, strptime(date, '%m/%d/%Y %H:%M:%S') AS time, parse_filename(log, true) AS source
+        SELECT *, "user" AS usr, strptime(date, '%m/%d/%Y %H:%M:%S') AS time,
+            parse_filename(log, true) AS source
         FROM read_csv($files, all_varchar = true, union_by_name = true, filename = 'log')
     )
 ), d AS (
-    SELECT user, day,
+    SELECT usr, day,
         count(*) FILTER (activity = 'Logon') AS logons,
         count(*) FILTER (activity = 'Logon' AND late) AS late_logons,
         coalesce(min(hour(time) + minute(time) / 60) FILTER (activity = 'Logon'), 0) AS first_logon,
@@ -30,25 +31,25 @@ WITH e AS (
         (isodow(day) > 5)::int AS weekend
     FROM e GROUP BY ALL
 ), spans AS (
-    SELECT a.user, a.day, a.day - min(b.day) AS known, least(42, (a.day - min(b.day)) // 2) AS gap
-    FROM d a JOIN d b ON a.user = b.user AND a.day - b.day BETWEEN 0 AND 120 GROUP BY ALL
+    SELECT a.usr, a.day, a.day - min(b.day) AS known, least(42, (a.day - min(b.day)) // 2) AS gap
+    FROM d a JOIN d b ON a.usr = b.usr AND a.day - b.day BETWEEN 0 AND 120 GROUP BY 1, 2
 ), past AS (
-    SELECT s.user, s.day, any_value(known) >= 21 AND count_if(s.day - b.day > gap) >= 5 AS warm,
+    SELECT s.usr, s.day, any_value(known) >= 21 AND count_if(s.day - b.day > gap) >= 5 AS warm,
         avg(usb_connects) FILTER (s.day - b.day > gap) AS usual,
         var_pop(usb_connects) FILTER (s.day - b.day > gap) AS variance,
         avg(visits) FILTER (s.day - b.day <= 28) - avg(visits) FILTER (s.day - b.day > gap) AS month
-    FROM spans s JOIN d b ON s.user = b.user AND s.day - b.day BETWEEN 0 AND 120 GROUP BY ALL
+    FROM spans s JOIN d b ON s.usr = b.usr AND s.day - b.day BETWEEN 0 AND 120 GROUP BY 1, 2
 ), seen AS (
-    SELECT user, day, day - lag(day) OVER (PARTITION BY user, host ORDER BY day) AS since
-    FROM (SELECT DISTINCT user, day, host FROM e WHERE host IS NOT NULL)
+    SELECT usr, day, day - lag(day) OVER (PARTITION BY usr, host ORDER BY day) AS since
+    FROM (SELECT DISTINCT usr, day, host FROM e WHERE host IS NOT NULL)
 ), fresh AS (
-    SELECT user, day, count(*) AS hosts_new FROM seen WHERE since IS NULL OR since > 120 GROUP BY ALL
+    SELECT usr, day, count(*) AS hosts_new FROM seen WHERE since IS NULL OR since > 120 GROUP BY ALL
 ), used AS (
-    SELECT DISTINCT user, day, pc FROM e WHERE source = 'logon'
+    SELECT DISTINCT usr, day, pc FROM e WHERE source = 'logon'
 ), theirs AS (
-    SELECT user, day, count(*) AS machines_others FROM (
-        SELECT a.user, a.day, a.pc FROM used a JOIN used b ON a.pc = b.pc AND a.day - b.day BETWEEN 1 AND 60
-        GROUP BY ALL HAVING count_if(a.user != b.user) > count_if(a.user = b.user)
+    SELECT usr, day, count(*) AS machines_others FROM (
+        SELECT a.usr, a.day, a.pc FROM used a JOIN used b ON a.pc = b.pc AND a.day - b.day BETWEEN 1 AND 60
+        GROUP BY ALL HAVING count_if(a.usr != b.usr) > count_if(a.usr = b.usr)
     ) GROUP BY ALL
 )
 SELECT d.*,
@@ -57,16 +58,15 @@ SELECT d.*,
     if(warm, month, 0) AS visits_month,
     if(warm, coalesce(hosts_new, 0), 0) AS hosts_new,
     coalesce(machines_others, 0) AS machines_others
-FROM d JOIN past USING (user, day) LEFT JOIN fresh USING (user, day) LEFT JOIN theirs USING (user, day)
-ORDER BY user, day
+FROM d JOIN past USING (usr, day) LEFT JOIN fresh USING (usr, day) LEFT JOIN theirs USING (usr, day)
+ORDER BY usr, day
 """
 
 
 def assert_features_match(logs, actual, settings):
     jobs = "|".join(host.replace(".", r"\.") for host in settings.site.categories["jobs"])
     files = [str(logs / f"{source}.csv") for source in ("logon", "device", "file", "http", "email")]
-    sql = EXPECTED.replace("user", "usr").replace("SELECT *, strptime", 'SELECT *, "user" AS usr, strptime')
-    expected = duckdb.connect().execute(sql, {"files": files, "jobs": rf"(^|\.)({jobs})$"}).df()
+    expected = duckdb.connect().execute(EXPECTED, {"files": files, "jobs": rf"(^|\.)({jobs})$"}).df()
     assert list(zip(expected.usr, expected.day.dt.date, strict=True)) == list(
         zip(actual.user, actual.day, strict=True)
     )

@@ -21,7 +21,7 @@ LEVELS = ("", "rank", "excess", "peer_z")
 # A day as rare as this scores one half, and one ten times as common scores a hundredth.
 EVEN_ODDS_SHARE = 0.003
 STEEPNESS = 2
-TAIL_POINTS = 400
+TAIL_STEPS = 200
 
 
 class Rarity:
@@ -56,8 +56,9 @@ class Rarity:
     def _surprise(self, rows: pd.DataFrame) -> np.ndarray:
         by_sign = np.zeros((len(rows), self._mean_by_sign.shape[1]))
         for name, tail, share in zip(self.columns, self._tails, self._mean_by_sign, strict=True):
-            by_sign += np.outer(np.interp(rows[name], *tail), share)
-        return np.sort(by_sign)[:, -SIGNS_AT_ONCE:].sum(axis=1)
+            by_sign += np.outer(np.interp(rows[name], *tail) ** 2, share)
+        # A root mean square, so that one very rare value outweighs many slightly odd ones.
+        return np.sort(np.sqrt(by_sign))[:, -SIGNS_AT_ONCE:].sum(axis=1)
 
 
 def _tail(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -67,5 +68,7 @@ def _tail(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     # One point past the highest value, so that something never seen before is rarer than everything.
     distinct = np.append(distinct, distinct[-1] + 1)
     surprise = np.log(at_or_above[0] / np.append(at_or_above, at_or_above[-1].clip(max=1) / 2))
-    points = np.searchsorted(surprise, np.linspace(0, surprise[-1], TAIL_POINTS)).clip(max=len(surprise) - 1)
+    above = np.searchsorted(surprise, np.linspace(0, surprise[-1], TAIL_STEPS))
+    # Both sides of each step, or a value that most rows share would be drawn as part of the climb after it.
+    points = np.sort([*above, *above - 1]).clip(0, len(surprise) - 1)
     return np.stack([distinct[points], surprise[points]])

@@ -4,7 +4,8 @@ import logging
 from collections.abc import Iterable, Sequence
 
 from molehunt.catalog.features import feature_set
-from molehunt.learn.augment import is_available
+from molehunt.learn.augment import AUGMENTERS, is_available, make_augmenter
+from molehunt.learn.detect import make_detector
 from molehunt.learn.recipe import CONTROL, UNSUPERVISED, Part, Recipe, recipe_name
 from molehunt.settings import Settings
 
@@ -13,6 +14,7 @@ log = logging.getLogger(__name__)
 
 def candidates(settings: Settings, features: Sequence[str] | None = None) -> dict[str, Recipe]:
     """Each named candidate alone, and all but the control stacked."""
+    _check_names(settings)
     features = features or feature_set(settings.train.features)
     named = (Part.parse(name, settings.train.params, features) for name in settings.train.candidates)
     parts = runnable(named)
@@ -45,3 +47,13 @@ def runnable(parts: Iterable[Part]) -> Recipe:
 
 def columns_of(recipes: Iterable[Recipe]) -> list[str]:
     return sorted({name for recipe in recipes for part in recipe for name in part.features})
+
+
+def _check_names(settings: Settings) -> None:
+    """A mistyped name would otherwise be ignored, or surface minutes into a run."""
+    for name, params in settings.train.params.items():
+        make_detector(name, **params)
+    for name in settings.augment.trials.keys() - AUGMENTERS.keys():
+        make_augmenter(name)
+    for name, params in settings.augment.params.items():
+        make_augmenter(name, **params)

@@ -28,7 +28,7 @@ Summary = dict[str, Any]
 
 def run(lake: Lake, settings: Settings, summary: Summary, logs: str, answers: str | None) -> None:
     """Fills `summary` as it goes, so that a stopped run can still say what it did."""
-    candidates(settings)  # A mistyped name should not surface minutes from now.
+    candidates(settings)  # Refuses mistyped names before anything is written.
     with _on_record(lake, "run", summary):
         summary["ingest"] = ingest(lake, settings, logs, answers)
         summary["features"] = features(lake, settings)
