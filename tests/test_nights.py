@@ -84,9 +84,11 @@ def test_the_real_slices_last_year_delivered_in_pieces(molehunt, table, real_dat
     logs, inbox, lake = real_data / "cert-slice/r4.2", tmp_path / "inbox", tmp_path / "lake"
     deliver(logs, inbox, last=date(2010, 12, 31))
     molehunt("run", inbox, "--answers", real_data / "cert-slice/answers", "--lake", lake, *TREES_ONLY)
-    for first, last in [(date(2011, 1, 1), date(2011, 1, 3)), (date(2011, 3, 1), date.max)]:
-        deliver(logs, inbox, first, last)
-        molehunt("nightly", inbox, "--lake", lake)
+    deliver(logs, inbox, date(2011, 1, 1), date(2011, 1, 3))
+    molehunt("nightly", inbox, "--lake", lake)
+    deliver(logs, inbox, date(2011, 3, 1))
+    _, complaint = molehunt("nightly", inbox, "--lake", lake, status=3)
+    assert "failed on 2011-01-06" in complaint  # The gap that the last piece fills.
     deliver(logs, inbox, date(2011, 1, 4), date(2011, 2, 28))
     molehunt("nightly", inbox, "--lake", lake)
     assert_same_as_a_rebuild(molehunt, table, logs, lake, tmp_path / "rebuilt")
