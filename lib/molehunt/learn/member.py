@@ -72,7 +72,7 @@ def average(opinions: list[Opinion]) -> Opinion:
     """A stack's members count alike: weights fitted on a few dozen insiders do worse on the next ones."""
     log_odds, uncertainty, scenarios = zip(*opinions, strict=True)
     votes = pd.concat(scenarios, axis=1).T.groupby(level=0).sum().T
-    return Opinion(sum(log_odds) / len(opinions), sum(uncertainty) / len(opinions), votes / len(opinions))
+    return Opinion(np.mean(log_odds, axis=0), np.mean(uncertainty, axis=0), votes / len(opinions))
 
 
 def _uncorrelated(features: pd.DataFrame) -> list[str]:
