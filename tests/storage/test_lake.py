@@ -23,7 +23,9 @@ def test_replacing_days_keeps_the_others_and_other_readers_can_open_the_table(sp
     assert list(zip(rows.batch, rows.volumes, strict=True)) == [(2, {"http": 1}), (1, {"http": 2})]
     assert lake.last_batch("checks") == 2
     (tmp_path / "a lake é 100%").rename(tmp_path / "moved")
-    assert sorted(DeltaTable(tmp_path / "moved/checks").to_pyarrow_table()["batch"].to_pylist()) == [1, 2]
+    assert sorted(
+        DeltaTable(tmp_path / "moved/checks").to_pyarrow_dataset().to_table()["batch"].to_pylist()
+    ) == [1, 2]
 
 
 def test_a_write_fails_if_another_run_wrote_since_this_one_looked(spark, lake):

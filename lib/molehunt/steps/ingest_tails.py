@@ -4,13 +4,12 @@ from collections.abc import Collection
 from functools import reduce
 from operator import or_
 
-from delta.exceptions import DeltaConcurrentModificationException
 from pydantic import TypeAdapter
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from molehunt.logs.tails import KEY_SEPARATOR, Tail, hashed_columns
-from molehunt.storage.lake import ConflictError, Lake
+from molehunt.storage.lake import DELTA_CONFLICTS, ConflictError, Lake
 
 FILE = "last_lines.json"
 TAILS = TypeAdapter(list[Tail])
@@ -35,7 +34,7 @@ def withdraw(lake: Lake, tails: Collection[Tail]) -> None:
                 lake.delta(table).delete(
                     reduce(or_, (_its_row(tail) for tail in tails if tail.table == table))
                 )
-            except DeltaConcurrentModificationException:
+            except DELTA_CONFLICTS:
                 raise ConflictError(table) from None
             lake.forget(table)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, TypeAlias
 
+import delta.exceptions
 import pandas as pd
 import pyarrow as pa
-from delta.exceptions import DeltaConcurrentModificationException
 from delta.tables import DeltaTable
 from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
 from pyspark.sql import functions as F
@@ -20,6 +20,8 @@ from molehunt.errors import InputError, MolehuntError
 from molehunt.storage.files import Location
 
 FORMAT_VERSION = 1
+# Every exception that Delta exports is a lost race, but in Python they share no base class.
+DELTA_CONFLICTS = tuple(getattr(delta.exceptions, name) for name in delta.exceptions.__all__)
 LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
 Rows: TypeAlias = DataFrame | pd.DataFrame | Iterable[Mapping[str, Any]]
@@ -142,7 +144,7 @@ class Lake:
         self.spark.conf.unset(LAST_COMMIT)
         try:
             writer.save(self.uri(table))
-        except DeltaConcurrentModificationException:
+        except DELTA_CONFLICTS:
             raise ConflictError(table) from None
         committed = self.spark.conf.get(LAST_COMMIT, None)
         if committed is None:

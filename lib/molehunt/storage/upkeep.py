@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from delta.exceptions import DeltaConcurrentModificationException
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from molehunt.days import is_one_of
-from molehunt.storage.lake import ConflictError, Lake
+from molehunt.storage.lake import DELTA_CONFLICTS, ConflictError, Lake
 
 TARGET_BYTES = 128 << 20
 # Spark would pack unrelated files into one task, and so into one new file that spans their days.
@@ -125,7 +124,7 @@ def _changing(lake: Lake, table: str, properties: Mapping[str, str]) -> Iterator
         conf.set(key, value)
     try:
         yield
-    except DeltaConcurrentModificationException:
+    except DELTA_CONFLICTS:
         raise ConflictError(table) from None
     finally:
         lake.forget(table)

@@ -122,8 +122,8 @@ def test_bad_names_and_settings_are_explained(name):
         make_detector("svm")
     with pytest.raises(InputError, match=r"no setting 'depth'.*random_state"):
         make_detector(name, depth=3)
-    with pytest.raises(InputError, match="learning_rate=-1: it should be greater than 0"):
-        make_detector(name, learning_rate=-1).fit(np.eye(2), [0, 1])
+    with pytest.raises(InputError, match="random_state=-1: it should be greater than or equal to 0"):
+        make_detector(name, random_state=-1).fit(np.eye(2), [0, 1])
 
 
 def test_trees_need_no_tensorflow():
