@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from typing import Any, Literal
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from molehunt.catalog.features import feature_set
@@ -18,7 +18,7 @@ from molehunt.report import evaluation_page
 from molehunt.settings import Settings
 from molehunt.steps.augment import Generators
 from molehunt.steps.candidates import candidates, columns_of, references
-from molehunt.steps.examples import load_examples
+from molehunt.steps.examples import load_examples, uniform
 from molehunt.steps.features import daily_rows, days_in, feature_rows, require_features
 from molehunt.steps.registry import stored_models
 from molehunt.steps.train import best_of, training_digest
@@ -73,16 +73,15 @@ def thinned_user_days(lake: Lake, settings: Settings) -> DataFrame:
 
     CERT's generator gives a benign user the same volume every day, which gives attacks away.
     """
-
-    def uniform(*columns: str) -> Column:
-        return F.pmod(F.xxhash64(*columns, F.lit(settings.train.seed)), 1_000_000) / 1_000_000
-
+    seed = settings.train.seed
     attacks = lake.read("labels").select("source", "id", F.lit(True).alias("attack")).distinct()
-    share = LEAST_KEPT + (MOST_KEPT - LEAST_KEPT) * uniform("source", "user", "day")
+    share = LEAST_KEPT + (MOST_KEPT - LEAST_KEPT) * uniform(seed, "source", "user", "day")
     events = (
         lake.read("events")
         .join(F.broadcast(attacks), ["source", "id"], "left")
-        .where(F.col("attack") | ~F.col("source").isin(THINNED_SOURCES) | (uniform("id", "time") < share))
+        .where(
+            F.col("attack") | ~F.col("source").isin(THINNED_SOURCES) | (uniform(seed, "id", "time") < share)
+        )
     )
     days = days_in(lake.read("user_days"))
     return feature_rows(

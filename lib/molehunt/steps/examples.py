@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from molehunt.learn.examples import UNKNOWN_SCENARIO, Examples
@@ -21,7 +21,7 @@ def load_examples(lake: Lake, settings: Settings, user_days: DataFrame, columns:
     rows = user_days.join(F.broadcast(_known_days(lake, settings)), ["user", "day"], "left")
     unlabelled = rows.where(F.col("scenario").isNull()).count()
     share = min(1, settings.train.max_benign_rows / max(unlabelled, 1))
-    draw = F.pmod(F.xxhash64("user", "day", F.lit(settings.train.seed)), 1_000_000) / 1_000_000
+    draw = uniform(settings.train.seed, "user", "day")
     table = (
         rows.where(F.col("scenario").isNotNull() | (draw < share))
         .select("user", "day", "scenario", *columns)
@@ -36,6 +36,11 @@ def load_examples(lake: Lake, settings: Settings, user_days: DataFrame, columns:
         scenario=scenario.fillna(0).to_numpy(int),
         stands_for=(scenario.isna() * (1 / share - 1) + 1).to_numpy(float),
     )
+
+
+def uniform(seed: int, *columns: str) -> Column:
+    """A draw from 0 to 1 that depends on those columns alone, so a rerun picks the same rows."""
+    return F.pmod(F.xxhash64(*columns, F.lit(seed)), 1_000_000) / 1_000_000
 
 
 def _known_days(lake: Lake, settings: Settings) -> DataFrame:

@@ -9,7 +9,8 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from molehunt.logs.tails import KEY_SEPARATOR, Tail, hashed_columns
-from molehunt.storage.lake import DELTA_CONFLICTS, ConflictError, Lake
+from molehunt.storage import upkeep
+from molehunt.storage.lake import Lake
 
 FILE = "last_lines.json"
 TAILS = TypeAdapter(list[Tail])
@@ -30,13 +31,7 @@ def withdraw(lake: Lake, tails: Collection[Tail]) -> None:
     """Deletes the rows that these lines gave."""
     for table in sorted({tail.table for tail in tails}):
         if lake.has(table):
-            try:
-                lake.delta(table).delete(
-                    reduce(or_, (_its_row(tail) for tail in tails if tail.table == table))
-                )
-            except DELTA_CONFLICTS:
-                raise ConflictError(table) from None
-            lake.forget(table)
+            upkeep.delete(lake, table, reduce(or_, (_its_row(tail) for tail in tails if tail.table == table)))
 
 
 def _its_row(tail: Tail) -> Column:

@@ -20,10 +20,10 @@ from molehunt.steps.features import batch_by_day, require_features
 from molehunt.steps.privacy import pseudonyms
 from molehunt.steps.registry import tensors_of, usable_model
 from molehunt.storage.lake import Lake
+from molehunt.triage.risk import NOTABLE
 
 log = logging.getLogger(__name__)
 
-EXPLAINED_FROM = 0.02
 # Loading a neural model takes seconds, so a task should have plenty to do.
 ROWS_A_TASK = 50_000
 SCORED = (
@@ -75,7 +75,7 @@ def _score_batches(saved: Broadcast, batches: Iterator[pd.DataFrame]) -> Iterato
     model = Model.load(*saved.value)
     for batch in batches:
         scored = model.predict(batch)
-        notable = batch[scored.score >= EXPLAINED_FROM]
+        notable = batch[scored.score >= NOTABLE]
         explained = np.full(len(batch), None)
         for (position, effects), day in zip(
             attributions(model, notable).iterrows(), notable.to_dict("records"), strict=True
