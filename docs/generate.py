@@ -46,11 +46,12 @@ def tables_page() -> str:
 
 def features_page() -> str:
     by_measure = grid(
-        ["measure", "reads as", "events counted", "transforms", "sets"],
+        ["measure", "reads as", "source", "events counted", "transforms", "sets"],
         (
             [
                 f"`{measure.name}`",
                 measure.says.format(n="N", s="s"),
+                measure.source or "",
                 "" if measure.where == "true" else f"`{measure.where}`",
                 ", ".join(measure.transforms),
                 ", ".join(measure.sets),

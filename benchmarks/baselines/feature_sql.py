@@ -9,16 +9,6 @@ from typing import NamedTuple
 from molehunt.catalog.features import LOOK_BACK_DAYS, Measure, measures
 from molehunt.features import history, peers
 
-# schemas/features.yaml lists the measures source by source. These come first; "" reads every source.
-FIRST_OF_SOURCE = {
-    "logons": "logon",
-    "late_events": "",
-    "usb_connects": "device",
-    "file_events": "file",
-    "visits": "http",
-    "mails": "email",
-    "weekend": "",
-}
 LISTS = ("recipients", "outsiders")
 
 
@@ -44,9 +34,9 @@ def _having(transform: str) -> list[str]:
 
 def daily(dialect: Dialect) -> str:
     by_source: dict[str, list[str]] = {}
-    source, columns = "", []
+    columns = []
     for measure in measures():
-        source, name = FIRST_OF_SOURCE.get(measure.name, source), measure.name
+        source, name = measure.source or "", measure.name
         total = (
             dialect.values(measure) if measure.distinct else f"{measure.value} FILTER (WHERE {measure.where})"
         )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from molehunt.features.daily import sum_up
 from molehunt.features.describe import describe
 from molehunt.features.events import RECENT_PAST, add_behaviour, add_recent_past
 
@@ -79,3 +80,9 @@ def test_the_values_are_those_counted_one_event_at_a_time(behaviour):
         assert event.subject_idle_days == ((event.time - earlier.max()).days if len(earlier) else 60)
         assert event.usb_connects_week == max((event.time - START).days - 1, 0)
     assert own.site_jobs.sum() == (own.host == "www.indeed.com").sum() > 50
+
+
+def test_another_sources_activity_of_the_same_name_is_not_counted(lake, settings):
+    event = {"time": START, "day": START.date(), "user": "A", "activity": "connect"}
+    events = lake.frame("events", [event | {"source": name} for name in ("device", "vpn")])
+    assert sum_up(describe(events, lake.read("decoys"), settings.site, [])).first().usb_connects == 1

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from molehunt.catalog import read_schema
+from molehunt.catalog.sources import sources
 from molehunt.settings import Site
 
 # A day's features depend on that day and at most this many before it.
@@ -42,6 +43,7 @@ class Measure(BaseModel):
 
     name: str
     says: str
+    source: str | None = None
     where: str = "true"
     value: str = "count(1)"
     distinct: str | None = None
@@ -51,12 +53,19 @@ class Measure(BaseModel):
     sign: str | None = None
 
     @model_validator(mode="after")
-    def _transforms_have_their_inputs(self) -> "Measure":
+    def _has_its_inputs(self) -> "Measure":
         if self.keeps_values and not self.distinct:
             raise ValueError(f"{self.name}: novelty, habit and others need `distinct`")
         if "trend" in self.transforms and "own" not in self.transforms:
             raise ValueError(f"{self.name}: trend needs own")
+        if self.source and self.source not in sources():
+            raise ValueError(f"{self.name}: there is no source {self.source} in schemas/sources.yaml")
         return self
+
+    @property
+    def condition(self) -> str:
+        """The events that it reads, in SQL."""
+        return f"source = '{self.source}' AND ({self.where})" if self.source else self.where
 
     @property
     def keeps_values(self) -> bool:
@@ -124,7 +133,7 @@ def fingerprint(site: Site) -> str:
     return digest(
         ARITHMETIC_VERSION,
         list(features()),
-        [(measure.where, measure.value, measure.distinct) for measure in measures()],
+        [(measure.condition, measure.value, measure.distinct) for measure in measures()],
         sorted(site.mail_domains),
         site.working_hours,
         sorted(site.weekend),

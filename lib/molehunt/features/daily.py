@@ -17,7 +17,7 @@ def sum_up(described: DataFrame) -> DataFrame:
             if measure.keeps_values:
                 columns.append(f"{values} AS {measure.values_column}")
         else:
-            total = f"{measure.value} FILTER (WHERE {measure.where})"
+            total = f"{measure.value} FILTER (WHERE {measure.condition})"
             columns.append(f"float(coalesce({total}, 0)) AS {measure.name}")
     return described.sparkSession.sql(
         f"SELECT user, day, {', '.join(columns)} FROM {{events}} GROUP BY user, day", events=described
@@ -25,7 +25,7 @@ def sum_up(described: DataFrame) -> DataFrame:
 
 
 def _values(measure: Measure, is_list: bool) -> str:
-    condition = f"FILTER (WHERE ({measure.where}) AND {measure.distinct} IS NOT NULL)"
+    condition = f"FILTER (WHERE ({measure.condition}) AND {measure.distinct} IS NOT NULL)"
     if is_list:
         return f"flatten(collect_list(transform({measure.distinct}, value -> xxhash64(value))) {condition})"
     return f"collect_list(xxhash64({measure.distinct})) {condition}"

@@ -101,7 +101,7 @@ def _familiarity() -> dict[str, Column]:
 
 
 def _day_so_far() -> dict[str, Column]:
-    where = {measure.name: F.expr(measure.where) for measure in measures()}
+    where = {measure.name: F.expr(measure.condition) for measure in measures()}
     return {
         **{f"{name}_so_far": F.count_if(where[name]).over(_until_now("day")) for name in SO_FAR},
         "subject_uses_so_far": _count("source", "subject", "day"),
