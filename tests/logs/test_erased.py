@@ -1,3 +1,6 @@
+import pyarrow as pa
+
+from molehunt.catalog.sources import Source, sources
 from molehunt.logs.erased import Erased, tombstone
 
 ERASED = Erased([(tombstone("GONE1"), f"{tombstone('g.one@x.org')} {tombstone('gee one')}")])
@@ -41,3 +44,13 @@ def test_they_leave_the_directory(read):
     content = "user_id,role,supervisor\nGONE1,Boss,\nA,Clerk,Gee One\nB,Clerk,Someone Else\n"
     result = read(content, name="LDAP/2010-01.csv", erased=ERASED)
     assert [(row["user"], row["supervisor"]) for row in result.rows] == [("A", None), ("B", "Someone Else")]
+
+
+def test_they_are_hidden_in_a_new_sources_columns(monkeypatch):
+    columns = {"title": {}, "copies": {"kind": "addresses", "into": "readers"}}
+    printing = Source(name="printing", names=["printing"], table="events", columns=columns)
+    monkeypatch.setitem(sources(), "printing", printing)
+    rows = pa.table({"user": ["A"], "title": ["Review of Gee One"], "readers": [["g.one@x.org"]]})
+    assert ERASED.remove_from("events", rows).to_pylist() == [
+        {"user": "A", "title": "Review of erased", "readers": ["erased@x.org"]}
+    ]

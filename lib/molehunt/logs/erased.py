@@ -8,8 +8,14 @@ from hashlib import sha256
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from molehunt.catalog.sources import sources
+
 MAX_WORDS = 8  # In a name, an id or an address.
-FREE_TEXT = ("filename", "pc", "host")
+# How a person can appear in other people's rows, by the kind of column.
+NAMED_AS = dict.fromkeys(["text", "words", "upper", "user", "host"], "mention") | {
+    "address": "address",
+    "addresses": "addresses",
+}
 WORD_STARTS = re.compile(r"(?<![^\W_])[^\W_]")
 WORD_ENDS = re.compile(r"(?:[^\W_]|\$)(?![^\W_])")  # A machine's account ends in a dollar sign.
 
@@ -17,6 +23,18 @@ WORD_ENDS = re.compile(r"(?:[^\W_]|\$)(?![^\W_])")  # A machine's account ends i
 def tombstone(text: str) -> str:
     """Of an upper-case user id, or of a lower-case address or full name."""
     return sha256(text.encode()).hexdigest()
+
+
+def naming_columns(table: str) -> dict[str, str]:
+    """The columns in which a row can name someone other than its user, and how."""
+    if table == "people":
+        return {"supervisor": "name"}
+    return {
+        field.into or name: NAMED_AS[field.kind]
+        for source in sources().values()
+        for name, field in source.columns.items()
+        if source.table == table and field.kind in NAMED_AS and (field.into or name) not in ("id", "user")
+    }
 
 
 class Erased:
@@ -27,17 +45,22 @@ class Erased:
     def is_any(self, *texts: str) -> bool:
         return bool(self._hashes) and any(tombstone(text) in self._hashes for text in texts)
 
-    def remove_from(self, rows: pa.Table) -> pa.Table:
+    def remove_from(self, table: str, rows: pa.Table) -> pa.Table:
         """Drops their own rows, and hides them in other people's."""
         if not self._hashes:
             return rows
         if "user" in rows.column_names:
             rows = rows.filter(pc.invert(self._among(rows["user"])))
-        hiders = {"sender": self._hide_address, "recipients": self._hide_list, "supervisor": self._hide_name}
-        hiders |= dict.fromkeys(FREE_TEXT, self._hide_mentions)
-        for name in hiders.keys() & rows.column_names:
-            hidden = hiders[name](rows[name].combine_chunks())
-            rows = rows.set_column(rows.column_names.index(name), name, hidden)
+        hiders = {
+            "mention": self._hide_mentions,
+            "address": self._hide_address,
+            "addresses": self._hide_list,
+            "name": self._hide_name,
+        }
+        for name, how in naming_columns(table).items():
+            if name in rows.column_names:
+                hidden = hiders[how](rows[name].combine_chunks())
+                rows = rows.set_column(rows.column_names.index(name), name, hidden)
         return rows
 
     def are_named_in(self, line: str) -> bool:

@@ -209,9 +209,9 @@ class Reader:
             if bad and bad[-1].offset + len(bad[-1].text) > block.end:
                 self._note_tail(bad[-1].offset, bad[-1].text, "rejects", rejects[-1:])
             elif len(keep) and keep[-1] and block.offsets[-1] + len(block.texts[-1].as_py()) > block.end:
-                last = erased.remove_from(rows[-1:]).to_pylist()
+                last = erased.remove_from(self._source.table, rows[-1:]).to_pylist()
                 self._note_tail(int(block.offsets[-1]), block.texts[-1].as_py(), self._source.table, last)
-        return erased.remove_from(rows), rejects
+        return erased.remove_from(self._source.table, rows), rejects
 
     def _refuse_flood(self) -> None:
         """A bad line costs far more than a good one, so a file that turns bad is not read to its end."""

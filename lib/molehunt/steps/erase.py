@@ -8,7 +8,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from molehunt.errors import InputError
-from molehunt.logs.erased import tombstone
+from molehunt.logs.erased import naming_columns, tombstone
 from molehunt.settings import Settings
 from molehunt.steps.alerts import read_rows
 from molehunt.steps.maintain import refresh_report
@@ -24,7 +24,7 @@ TABLES = (
     *("actions", "alerts", "scores", "daily", "user_days", "labels", "personalities", "decoys", "rejects"),
     *("events", "people"),
 )
-FREE_TEXT = {"actions": ("by", "note"), "decoys": ("filename", "pc"), "events": ("filename", "pc", "host")}
+IN_ACTIONS = {"by": "mention", "note": "mention"}
 # A property of the lake while a run is under way: from hashes of what may be typed, to a pseudonym.
 UNFINISHED = "erasing"
 
@@ -113,7 +113,7 @@ def _count(
     own, naming = {}, {}
     for table in filter(lake.has, tables):
         is_theirs = _is_theirs(table, person)
-        counts = F.count_if(is_theirs), F.count_if(~is_theirs & _names_them(table, person))
+        counts = F.count_if(is_theirs), F.count_if(~is_theirs & _differs(_hidden(table, person)))
         own[table], naming[table] = lake.read(table).agg(*counts).collect()[0]
     return {table: n for table, n in own.items() if n}, {table: n for table, n in naming.items() if n}
 
@@ -123,7 +123,9 @@ def _remove(lake: Lake, person: Person, deleted: dict[str, int], edited: dict[st
         is_theirs = _is_theirs(table, person)
         if table in edited:
             log.info("Hiding them in %s", table)
-            upkeep.update(lake, table, ~is_theirs & _names_them(table, person), _hidden(table, person))
+            stored = lake.delta(table).toDF().columns  # A new source's may not be there yet.
+            hidden = {name: text for name, text in _hidden(table, person).items() if name in stored}
+            upkeep.update(lake, table, ~is_theirs & _differs(hidden), hidden)
         if table in deleted:
             log.info("Deleting their rows of %s", table)
             upkeep.delete(lake, table, is_theirs)
@@ -141,22 +143,24 @@ def _is_theirs(table: str, person: Person) -> Column:
 
 
 def _hidden(table: str, person: Person) -> dict[str, Column]:
-    """The columns of other people's rows, as they are to be. Mail and supervisors follow logs.erased."""
+    """The columns of other people's rows, as they are to be. logs.erased does the same to new rows."""
 
     def address(text: Column) -> Column:
         anonymous = F.regexp_replace(text, r"^(?:.*@|[^@]+$)", "erased@")
         return F.when(text.isin(person.addresses), anonymous).otherwise(text)
 
-    hidden = {name: F.regexp_replace(name, person.pattern, "erased") for name in FREE_TEXT.get(table, ())}
-    if table == "events":
-        hidden |= {"sender": address(F.col("sender")), "recipients": F.transform("recipients", address)}
-    if table == "people":
-        hidden["supervisor"] = F.when(~F.lower("supervisor").isin(person.names), F.col("supervisor"))
-    return hidden
+    hiders = {
+        "mention": lambda text: F.regexp_replace(text, person.pattern, "erased"),
+        "address": address,
+        "addresses": lambda texts: F.transform(texts, address),
+        "name": lambda text: F.when(~F.lower(text).isin(person.names), text),
+    }
+    columns = IN_ACTIONS if table == "actions" else naming_columns(table)
+    return {name: hiders[how](F.col(name)) for name, how in columns.items()}
 
 
-def _names_them(table: str, person: Person) -> Column:
+def _differs(hidden: dict[str, Column]) -> Column:
     differs = F.lit(False)
-    for name, hidden in _hidden(table, person).items():
-        differs |= ~hidden.eqNullSafe(F.col(name))
+    for name, text in hidden.items():
+        differs |= ~text.eqNullSafe(F.col(name))
     return differs
