@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 from deltalake import DeltaTable
+from pyspark.errors import AnalysisException
 from pyspark.sql import functions as F
 
 from molehunt.storage import upkeep
@@ -61,3 +62,20 @@ def test_two_runs_keep_each_others_properties(spark, lake):
     lake.set_properties(a=1)
     other.set_properties(b=2)
     assert Lake(spark, str(lake.root)).properties == {"format": 1, "a": 1, "b": 2}
+
+
+def test_a_run_whose_commit_was_overwritten_writes_nothing_more(spark, tmp_path):
+    ours, theirs = Lake(spark, str(tmp_path / "ours")), Lake(spark, str(tmp_path / "theirs"))
+    for lake in (ours, theirs):
+        lake.append("events", [])
+    entry = f"events/_delta_log/{0:020}.json"
+    (tmp_path / "theirs" / entry).replace(tmp_path / "ours" / entry)
+    with pytest.raises(ConflictError, match="changed events"):
+        ours.append("files", [{"file": "logon.csv", "batch": 1}])
+    assert not (tmp_path / "ours/files").exists()
+
+
+def test_appending_refuses_a_column_that_is_not_declared(lake):
+    lake.append("runs", [{"command": "run"}])
+    with pytest.raises(AnalysisException, match="stray"):
+        lake.append("runs", lake.read("runs").withColumn("stray", F.lit(1)))

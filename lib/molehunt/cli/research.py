@@ -1,15 +1,13 @@
 """The researcher's commands."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from molehunt.cli.app import Session, command
-
-if TYPE_CHECKING:
-    from molehunt.storage.lake import Lake
 
 PANEL = "For the researcher"
 
@@ -64,14 +62,13 @@ def experiment(
     """Rerun a paper's study, with your own methods if you like."""
     from molehunt.steps.experiment import Source, experiment
 
-    def lake() -> "Lake":
-        from molehunt.storage.files import Location
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # Only spark-submit can have put the driver in a container.
+        from molehunt.storage.files import refuse_if_lost
 
-        Location(session.lake.spark, str(out))  # Refuses a folder that would go with the driver's container.
-        return session.lake
+        refuse_if_lost(session.lake.spark, str(out))
 
     overrides = [*(changes or []), *([f"seeds=[{seeds}]"] if seeds else [])]
-    source = Source(lake, session.settings, data)
+    source = Source(lambda: session.lake, session.settings, data)
     return experiment(
         name, source, out, quick=quick, file=plan, overrides=overrides, workers=workers, data_only=data_only
     )

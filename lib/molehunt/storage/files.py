@@ -22,22 +22,29 @@ def in_cluster_mode(spark: SparkSession) -> bool:
     return in_pod or conf.get("spark.submit.deployMode", None) == "cluster"
 
 
+def refuse_if_lost(spark: SparkSession, uri: str) -> None:
+    if _is_bare_path(uri) and not Path(uri).is_absolute() and in_cluster_mode(spark):
+        raise InputError(
+            f"In cluster mode {uri} would be lost with the driver's container: "
+            "give a URI, or the whole path of a folder that every machine mounts."
+        )
+
+
+def _is_bare_path(uri: str) -> bool:
+    return "://" not in uri and not uri.startswith(("file:", "dbfs:"))
+
+
 class Location:
     """A file or folder, through Hadoop's file systems."""
 
     def __init__(self, spark: SparkSession, uri: str) -> None:
         self._spark = spark
         self._jvm = cast(Any, spark._jvm)
-        is_bare_path = "://" not in uri and not uri.startswith(("file:", "dbfs:"))
-        if is_bare_path and not Path(uri).is_absolute() and in_cluster_mode(spark):
-            raise InputError(
-                f"In cluster mode {uri} would be lost with the driver's container: "
-                "give a URI, or the whole path of a folder that every machine mounts."
-            )
+        refuse_if_lost(spark, uri)
         if uri.startswith(s3.SCHEMES):
             uri = s3.for_hadoop(spark, uri)
         # Hadoop would resolve a bare path against its default file system and the JVM's folder.
-        self.uri = f"file:{Path(uri).expanduser().resolve()}" if is_bare_path else uri.rstrip("/")
+        self.uri = f"file:{Path(uri).expanduser().resolve()}" if _is_bare_path(uri) else uri.rstrip("/")
         self._path = self._jvm.org.apache.hadoop.fs.Path(self.uri)
         with self._reachable():
             self._system = self._path.getFileSystem(spark._jsc.hadoopConfiguration())

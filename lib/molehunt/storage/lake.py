@@ -3,12 +3,14 @@
 import fcntl
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
+from uuid import uuid4
 
 import delta.exceptions
 import pandas as pd
@@ -28,6 +30,7 @@ from molehunt.storage.files import Location
 FORMAT_VERSION = 1
 # Every exception that Delta exports is a lost race, but in Python they share no base class.
 DELTA_CONFLICTS = tuple(getattr(delta.exceptions, name) for name in delta.exceptions.__all__)
+COMMIT = re.compile(r"\d{20}\.json")
 LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
 T = TypeVar("T")
@@ -56,6 +59,8 @@ class Lake:
             raise InputError(f"The lake must be a folder, and {self.root} is a file.")
         self._versions: dict[str, int] = {}
         self._answers: dict[str, dict[Callable, Any]] = {}
+        self._signature = uuid4().hex
+        self._last_commit: tuple[str, int] | None = None
         self._manifest = self.root / "molehunt.json"
         self.properties = self._stored_properties()
 
@@ -89,8 +94,10 @@ class Lake:
     def version(self, table: str) -> int:
         """-1 for a table that has never been written."""
         if table not in self._versions:
-            exists = DeltaTable.isDeltaTable(self.spark, self.uri(table))
-            self._versions[table] = self.delta(table).history(1).collect()[0].version if exists else -1
+            # Delta's own `history` would run a Spark job for this.
+            log = self.root / f"{table}/_delta_log"
+            commits = filter(COMMIT.fullmatch, log.names() if log.exists() else [])
+            self._versions[table] = max((int(name.removesuffix(".json")) for name in commits), default=-1)
         return self._versions[table]
 
     def has(self, table: str) -> bool:
@@ -133,7 +140,10 @@ class Lake:
         return self.ask(table, _last_batch) if self.has(table) else 0
 
     def append(self, table: str, rows: Rows) -> None:
-        self._commit(table, self._writer(table, rows).mode("append").option("mergeSchema", True))
+        """The table gains the columns that were declared since its last write, and no others."""
+        frame = self.frame(table, rows)
+        may_grow = set(frame.columns) <= tables()[table].columns.keys()
+        self._commit(table, self._writer(table, frame).mode("append").option("mergeSchema", may_grow))
 
     def overwrite(self, table: str, rows: Rows) -> None:
         self._commit(table, self._writer(table, rows).mode("overwrite").option("overwriteSchema", True))
@@ -188,12 +198,14 @@ class Lake:
     def _commit(self, table: str, writer: DataFrameWriter) -> None:
         # Delta skips a write whose transaction number it has seen, and fails one that races for it.
         writer = writer.option("txnAppId", "molehunt").option("txnVersion", self.version(table) + 1)
+        writer = writer.option("userMetadata", self._signature)
         if not self.properties:
             self.set_properties()
+        self._confirm_last_commit()
         self.spark.conf.unset(LAST_COMMIT)
         with self.writing(table):
             # Deleting and compacting carry no such number.
-            if (self.root / f"{table}/_delta_log/{self.version(table) + 1:020}.json").exists():
+            if self._log_entry(table, self.version(table) + 1).exists():
                 raise ConflictError(table)
             writer.save(self.uri(table))
         committed = self.spark.conf.get(LAST_COMMIT, None)
@@ -201,6 +213,17 @@ class Lake:
             raise ConflictError(table)
         self.forget(table)
         self._versions[table] = int(committed)
+        self._last_commit = table, int(committed)
+
+    def _confirm_last_commit(self) -> None:
+        """On S3 one commit can overwrite another of the same instant, and the loser must not build on it."""
+        if self._last_commit:
+            entry = self._log_entry(*self._last_commit)
+            if entry.exists() and self._signature.encode() not in entry.read_bytes():
+                raise ConflictError(self._last_commit[0])
+
+    def _log_entry(self, table: str, version: int) -> Location:
+        return self.root / f"{table}/_delta_log/{version:020}.json"
 
 
 def _as_pandas(rows: DataFrame) -> pd.DataFrame:
