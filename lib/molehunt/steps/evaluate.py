@@ -16,7 +16,7 @@ from molehunt.settings import Settings
 from molehunt.steps.augment import Generators
 from molehunt.steps.candidates import candidates, columns_of, references
 from molehunt.steps.comparison import AS_INGESTED, HeldOut, compare, holding_out, training_digest
-from molehunt.steps.examples import load_examples, uniform
+from molehunt.steps.examples import LABELLED_BY, load_examples, uniform
 from molehunt.steps.export import writing_to
 from molehunt.steps.features import daily_rows, days_in, feature_rows, require_features
 from molehunt.steps.registry import stored_models
@@ -75,19 +75,17 @@ def thinned_user_days(lake: Lake, settings: Settings) -> DataFrame:
     CERT's generator gives a benign user the same volume every day, which gives attacks away.
     """
     seed = settings.train.seed
-    attacks = lake.read("labels").select("source", "id", F.lit(True).alias("attack")).distinct()
+    attacks = lake.read("labels").select(*LABELLED_BY, F.lit(True).alias("attack")).distinct()
     share = LEAST_KEPT + (MOST_KEPT - LEAST_KEPT) * uniform(seed, "source", "user", "day")
     events = (
         lake.read("events")
-        .join(F.broadcast(attacks), ["source", "id"], "left")
+        .join(F.broadcast(attacks), LABELLED_BY, "left")
         .where(
             F.col("attack") | ~F.col("source").isin(THINNED_SOURCES) | (uniform(seed, "id", "time") < share)
         )
     )
     days = days_in(lake.read("user_days"))
-    return feature_rows(
-        lake, daily_rows(lake, settings.site, events, days).localCheckpoint(), days
-    ).localCheckpoint()
+    return feature_rows(lake, daily_rows(lake, settings.site, events, days).cache(), days).cache()
 
 
 def _features_without(settings: Settings, patterns: Sequence[str]) -> list[str]:

@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 # A case spans quiet days too. Its verdict is about those that scored this share of its highest.
 CASE_DAY_SHARE = 0.25
+# An id alone can recur in another user's log, or on another day.
+LABELLED_BY = ["source", "id", "user", "day"]
 
 
 def load_examples(lake: Lake, settings: Settings, user_days: DataFrame, columns: Sequence[str]) -> Examples:

@@ -4,6 +4,7 @@ import numpy as np
 
 from molehunt.catalog.features import feature_set
 from molehunt.errors import InputError
+from molehunt.learn.examples import UNKNOWN_SCENARIO
 from molehunt.learn.studies.cells import Arrays
 from molehunt.learn.studies.spcagan_bnn import StudyPlan
 from molehunt.steps.evaluate import thinned_user_days
@@ -22,6 +23,9 @@ def user_days(source: Source, plan: StudyPlan) -> Arrays:
     examples = load_examples(lake, settings, rows, columns)
     if not examples.insiders:
         raise InputError("There are no labelled attacks to study: ingest with --answers first.")
+    is_verdict = examples.scenario == UNKNOWN_SCENARIO
+    if (examples.is_attack & ~is_verdict).any():  # Beside scenarios, a confirmed case is of no known class.
+        examples = examples.take(~is_verdict)
     return {
         "features": examples.features.to_numpy("float32"),
         "columns": np.array(columns),

@@ -12,7 +12,7 @@ from molehunt.features.describe import describe
 from molehunt.features.events import DAY_SECONDS, add_behaviour, add_recent_past, stratum
 from molehunt.learn.studies.ctgan_aerl import StudyPlan
 from molehunt.settings import Settings
-from molehunt.steps.examples import uniform
+from molehunt.steps.examples import LABELLED_BY, uniform
 from molehunt.steps.experiment import Source
 from molehunt.steps.features import days_in, require_features
 from molehunt.storage.lake import Lake
@@ -29,7 +29,7 @@ def events(source: Source, plan: StudyPlan) -> dict[str, np.ndarray]:
 
 
 def as_arrays(facts: pd.DataFrame, behaviour: pd.DataFrame) -> dict[str, np.ndarray]:
-    """People and machines become numbers, so that the arrays and the page name nobody."""
+    """People and machines become numbers, so that the page names nobody."""
     user, machine, person = (pd.factorize(facts[name].fillna(""))[0] for name in ("user", "pc", "person"))
     day, second = np.divmod(facts.second.to_numpy(), DAY_SECONDS)
     return {
@@ -45,7 +45,7 @@ def as_arrays(facts: pd.DataFrame, behaviour: pd.DataFrame) -> dict[str, np.ndar
 def sample_events(lake: Lake, settings: Settings, benign_a_kind: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What each event is (source, user, pc, second, person, scenario, stands_for), and its behaviour."""
     require_features(lake, settings)
-    answers = lake.read("labels").where("found").groupBy("source", "id", "user")
+    answers = lake.read("labels").where("found").groupBy(*LABELLED_BY)
     answers_by_event = answers.agg(F.min("scenario").alias("scenario"), F.min("insider").alias("insider"))
     if answers_by_event.isEmpty():
         raise InputError("There are no labelled attacks to learn from: ingest with --answers first.")
@@ -57,7 +57,7 @@ def sample_events(lake: Lake, settings: Settings, benign_a_kind: int) -> tuple[p
     every = (
         add_behaviour(described, site.categories)
         .select("source", "id", "user", "pc", "day", "second", "behaviour", stratum().alias("stratum"))
-        .join(F.broadcast(answers_by_event), ["source", "id", "user"], "left")
+        .join(F.broadcast(answers_by_event), LABELLED_BY, "left")
         .persist(StorageLevel.DISK_ONLY)
     )
     is_benign = F.col("scenario").isNull()
