@@ -10,7 +10,7 @@ augmenters: [none, oversample, noise, smote, mixture, cgan, cwgan-gp, acgan, ctg
 detectors: [mlp, cnn, ensemble, bnn, hybrid, trees]
 synthetic_rows: 500 # Of each scenario.
 synthetic_share: 0.3 # Of a scenario's weight in training.
-components: 3 # SPCA's k.
+components: 3 # The k at which SPCA is measured. SPCAGAN trains at params.spcagan.components.
 
 robustness:
   augmenters: [spcagan] # Every detector trained with these is attacked.

@@ -149,6 +149,7 @@ def test_strong_attacks_hide_attack_days(molehunt, tmp_path):
         (["--with", "augmenters=sklearn.svm:SVC"], "is no augmenter"),
         (["--with", "params.smote.neighbours=0"], "neighbours=0"),
         (["--with", "trials.smoet=5"], "smoet"),
+        (["--with", "robustness={augmenters: smoet, strengths: 0.5}"], "no method named smoet"),
         (["--with", "augmenters=oversample", "--with", "trials.oversample=5"], "nothing to tune"),
         (["--with", "trials.smote=2", "--with", "spaces.smote.k={log: [1, 2]}"], "no setting 'k'"),
         (["--with", "robustness={augmenters: smote, surrogate: trees}"], "no gradients"),

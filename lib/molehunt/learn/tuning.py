@@ -63,6 +63,11 @@ def best_trial(trials: Iterable[Trial]) -> Trial:
     return min(scored)[-1]
 
 
+def trial_row(trial: Trial) -> dict[str, Any]:
+    """For a table. The settings share one column, since one of them may be called `loss`."""
+    return {"trial": trial["number"], "loss": trial["loss"], "params": str(trial["params"])}
+
+
 def search(
     objective: Callable[[Params], tuple[float, Model]],
     space: Space,
@@ -166,8 +171,6 @@ def tune_detector(
     seed: int = 0,
     params: Mapping[str, Any] | None = None,
     space: Space | None = None,
-    done: Iterable[Trial] = (),
-    on_trial: OnTrial | None = None,
 ) -> tuple[Detector, list[Trial]]:
     """The detector with the least loss, not yet fitted, and the trials.
 
@@ -184,8 +187,6 @@ def tune_detector(
         make({}).get_params(),
         trials=trials,
         seed=seed,
-        done=done,
-        on_trial=on_trial,
     )
     return make(best_trial(history)["params"]), history
 

@@ -46,7 +46,7 @@ def test_both_protocols_find_plain_attacks_and_the_page_has_its_figures(data):
     paper = tables["paper"].set_index("augmenter")
     assert paper.F1["mixture"] > 0.8
     assert paper["synthetic attacks"].to_list() == pytest.approx([0, 900 / (900 + 256)], abs=0.06)
-    assert tables["trials"].query("trial == 1").components.eq(1).all()
+    assert tables["trials"].query("trial == 1").params.str.contains(r"'components': 1\b").all()
     assert tables["generators"].groupby("source").copied.max().to_dict() == {"file": 2, "http": 0, "logon": 0}
     drawn = {section.title for section in page(tables, plan.model_dump()).sections if section.drawing}
     assert {"PMF error", "Real against synthetic PMFs", "Honest: confusion matrices"} <= drawn
@@ -91,6 +91,24 @@ def test_the_papers_two_rates_give_a_tiny_f1_at_the_true_share():
 def test_too_few_insiders_are_refused(data):
     with pytest.raises(InputError, match="9 insiders, too few for 10 folds"):
         study(data, "honest.folds=10")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("paper.trials.ctgna=2", "no method named ctgna"),
+        ("paper.library.ctgna.epochs=2", "no method named ctgna"),
+        ("detectors=[trees, 'sklearn.neighbors:KNeighborsClassifier']", "cannot weigh rows"),
+    ],
+)
+def test_a_mistake_in_the_plan_is_refused(data, change, message):
+    with pytest.raises(InputError, match=message):
+        study(data, change)
+
+
+def test_a_range_of_another_kind_replaces_the_shipped_one():
+    plan = StudyPlan.load(overrides=["spaces.ctgan.generator_lr={uniform: [0.1, 0.2]}"])
+    assert plan.spaces["ctgan"]["generator_lr"] == {"uniform": [0.1, 0.2]}
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from itertools import product
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,27 +16,35 @@ from molehunt.learn.studies.cells import Arrays, Cells, Result
 from molehunt.learn.studies.event_detectors import ROLES, detect_by_behaviour, detect_by_identity
 from molehunt.learn.studies.event_generators import imitate_behaviour, imitate_identity
 from molehunt.learn.studies.event_tables import LIBRARY, TUNED, UNTUNED, Runs
-from molehunt.learn.studies.games import confusion_tables, episodes_table
-from molehunt.learn.studies.plan import Distinct, Kind, Method, Names, Plan
+from molehunt.learn.studies.games import confusion_tables, episodes_table, require_weights
+from molehunt.learn.studies.plan import (
+    NONE,
+    Distinct,
+    Kind,
+    Method,
+    Names,
+    ParamsByMethod,
+    Plan,
+    TrialsByMethod,
+)
 from molehunt.settings import Listed, Section
 
 ARRAYS = ("identity", "behaviour", "source", "scenario", "person", "stands_for")
-NO_AUGMENTER = "none"
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Protocol(Section):
     rows: PositiveInt
-    # These two are by method, and come before the plan's own.
-    params: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    trials: dict[str, PositiveInt] = Field(default_factory=dict)
+    # These two outrank the plan's own.
+    params: ParamsByMethod = Field(default_factory=dict)
+    trials: TrialsByMethod = Field(default_factory=dict)
 
 
 class Paper(Protocol):
     balanced_share: Share
     unbalanced_share: Share
-    library: dict[str, dict[str, Any]]
+    library: ParamsByMethod
 
 
 class Honest(Protocol):
@@ -55,7 +63,7 @@ class StudyPlan(Plan):
     honest: Honest
 
     def methods(self, kind: Kind, protocol: Protocol) -> list[Method]:
-        names = [name for name in getattr(self, f"{kind}s") if name != NO_AUGMENTER]
+        names = [name for name in getattr(self, f"{kind}s") if name != NONE]
         params = {name: self.params.get(name, {}) | protocol.params.get(name, {}) for name in names}
         own = self.model_copy(update={"params": params, "trials": self.trials | protocol.trials})
         return [own.method(kind, name) for name in names]
@@ -65,7 +73,7 @@ def run(cells: Cells, plan: StudyPlan) -> dict[str, pd.DataFrame]:
     # Mistakes in the plan, and too few insiders, surface before anything is trained.
     for name in plan.protocols:
         plan.methods("augmenter", getattr(plan, name))
-        plan.methods("detector", getattr(plan, name))
+        require_weights(plan.methods("detector", getattr(plan, name)))
     folds = _folds(cells.data, plan) if "honest" in plan.protocols else {}
 
     tables: dict[str, pd.DataFrame] = {}
@@ -130,9 +138,7 @@ def _detect_as_the_paper(cells: Cells, plan: StudyPlan, synthetic: dict) -> Runs
         {
             "detector": detector,
             "synthetic": synthetic[seed, name],
-            "attack_share": plan.paper.unbalanced_share
-            if name == NO_AUGMENTER
-            else plan.paper.balanced_share,
+            "attack_share": plan.paper.unbalanced_share if name == NONE else plan.paper.balanced_share,
             "seed": seed,
         }
         for detector, name, seed in grid

@@ -109,6 +109,7 @@ def references(data: Arrays, fold: Fold, components: int) -> Result:
     return {
         name: fidelity(*real, *rows, held_out_X=unseen[0], components=components)
         for name, rows in (("copies", real), ("other users' attacks", unseen))
+        if np.isin(rows[1], real[1]).any()
     }
 
 

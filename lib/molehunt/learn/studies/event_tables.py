@@ -10,6 +10,7 @@ from molehunt.learn.examples import at_prevalence
 from molehunt.learn.metrics import RESAMPLES
 from molehunt.learn.studies.cells import Arrays, Result
 from molehunt.learn.studies.games import attack_figures, confusion
+from molehunt.learn.tuning import trial_row
 
 LIBRARY, UNTUNED, TUNED = "library", "untuned", "tuned"
 
@@ -30,7 +31,7 @@ def fidelity(generated: Runs) -> dict[str, pd.DataFrame]:
         for run, result in generated
     ]
     trials = [
-        run | {"trial": trial["number"], "loss": trial["loss"]} | trial["params"]
+        run | trial_row(trial)
         for run, result in generated
         for trial in result["trials"]
         if run["settings"] == TUNED

@@ -8,10 +8,11 @@ import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
 from molehunt.errors import InputError
+from molehunt.learn.member import TINY
 from molehunt.learn.studies.cells import Result
+from molehunt.learn.studies.plan import Method
 
 GAME_FIGURES = ("attacker_reward", "defender_reward", "attacker_loss", "defender_loss")
-TINY = 1e-30
 
 
 class Rows(NamedTuple):
@@ -24,10 +25,14 @@ class Rows(NamedTuple):
         return Rows(*(column[rows] for column in self))
 
 
+def require_weights(detectors: Iterable[Method]) -> None:
+    for detector in detectors:
+        if not has_fit_parameter(detector.make(), "sample_weight"):
+            raise InputError(f"{detector} cannot weigh rows: give its fit a sample_weight.")
+
+
 def fit(detector: Any, rows: Rows) -> Any:
     """A detector that has an attacker gets the fine labels too."""
-    if not has_fit_parameter(detector, "sample_weight"):
-        raise InputError(f"{type(detector).__name__} cannot weigh rows: give its fit a sample_weight.")
     extra = {"fine_labels": rows.fine_labels} if has_fit_parameter(detector, "fine_labels") else {}
     return detector.fit(rows.features, rows.labels, sample_weight=rows.weights, **extra)
 

@@ -17,9 +17,10 @@ from molehunt.learn.studies.games import (
     fit,
     game_record,
     judge,
+    require_weights,
 )
 from molehunt.learn.studies.plan import Method, Names, Plan
-from molehunt.learn.tuning import best_trial, search
+from molehunt.learn.tuning import Trial, best_trial, search, trial_row
 
 ARRAYS = (
     "train_features",
@@ -45,10 +46,12 @@ class StudyPlan(Plan):
 def run(cells: Cells, plan: StudyPlan) -> dict[str, pd.DataFrame]:
     data = cells.data
     chosen, trials, curves = [], [], []
-    for detector in [plan.method("detector", name) for name in plan.detectors]:
+    detectors = [plan.method("detector", name) for name in plan.detectors]
+    require_weights(detectors)
+    for detector in detectors:
         method, curve, tried = _choose(cells, detector, plan)
         chosen.append((method, THRESHOLDS[curve.argmax()]))
-        trials += [{"detector": detector.name} | trial for trial in tried]
+        trials += [{"detector": detector.name} | trial_row(trial) for trial in tried]
         curves.append(pd.DataFrame({"detector": detector.name, "threshold": THRESHOLDS, "accuracy": curve}))
 
     grid = [(method, threshold, seed) for method, threshold in chosen for seed in plan.seeds]
@@ -126,24 +129,20 @@ def _exam_weights(rows: Rows, exam: Rows) -> np.ndarray:
     return weights / np.bincount(is_attack, weights)[is_attack] / 2
 
 
-def _choose(cells: Cells, detector: Method, plan: StudyPlan) -> tuple[Method, np.ndarray, list[dict]]:
+def _choose(cells: Cells, detector: Method, plan: StudyPlan) -> tuple[Method, np.ndarray, list[Trial]]:
     """The best settings, their validation accuracy at each threshold, and the trials. Seeds share these."""
     seed = plan.seeds[0]
 
-    def with_settings(settings: dict[str, Any]) -> Method:
-        return detector.model_copy(update={"params": detector.params | settings, "trials": 1})
-
     def objective(settings: dict[str, Any]) -> tuple[float, np.ndarray]:
-        task = {"detector": with_settings(settings), "folds": plan.folds, "seed": seed}
+        task = {"detector": detector.at(settings), "folds": plan.folds, "seed": seed}
         results = cells.run(validate, [task | {"fold": fold} for fold in range(plan.folds)])
         curve = np.mean([result["accuracy"] for result in results], axis=0)
         return 1 - curve.max(), curve
 
-    space = {name: entry for name, entry in detector.space.items() if name not in detector.params}
-    curve, trials = search(objective, space, detector.make().get_params(), trials=detector.trials, seed=seed)
+    defaults = detector.make().get_params()
+    curve, trials = search(objective, detector.space, defaults, trials=detector.trials, seed=seed)
     assert curve is not None
-    tried = [{"trial": each["number"], "loss": each["loss"]} | each["params"] for each in trials]
-    return with_settings(best_trial(trials)["params"]), curve, tried
+    return detector.at(best_trial(trials)["params"]), curve, trials
 
 
 def _training_rows(data: Arrays) -> Rows:

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import marshal
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from importlib.resources import files
 from pathlib import Path
@@ -11,15 +11,7 @@ from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import yaml
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    ValidationError,
-    field_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationError
 
 from molehunt.errors import InputError
 from molehunt.learn.augment import AUGMENTERS, Augmenter, make_augmenter
@@ -31,7 +23,27 @@ from molehunt.settings import Listed, Section, merge, parse_override, read_confi
 Kind = Literal["augmenter", "detector"]
 Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
 Names = Annotated[list[str], Listed, Distinct]
-OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, int) else value)
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, int | float) else value)
+NONE = "none"  # In a list of augmenters, or of attacks.
+
+
+def _known(names: Collection[str]) -> Collection[str]:
+    for name in names:
+        if ":" not in name and name not in {*AUGMENTERS, *DETECTORS, NONE}:
+            raise ValueError(f"there is no method named {name}")
+    return names
+
+
+def _last_kind(entry: dict[str, Any]) -> dict[str, Any]:
+    """Plans are merged key by key, and a `uniform` laid over a `log` must replace it."""
+    replaced = [key for key in entry if key in ("choice", "log", "uniform")][:-1]
+    return {key: value for key, value in entry.items() if key not in replaced}
+
+
+Known = AfterValidator(_known)
+ParamsByMethod = Annotated[dict[str, dict[str, Any]], Known]
+TrialsByMethod = Annotated[dict[str, PositiveInt], Known]
+Range = Annotated[dict[str, Any], AfterValidator(_last_kind)]
 
 
 class Method(Section):
@@ -95,20 +107,11 @@ class Plan(Section):
     name: ClassVar[str]
 
     seeds: Annotated[list[NonNegativeInt], OneOrMore, Listed, Distinct, Field(min_length=1)]
-    # Each of these three is by method.
-    params: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    trials: dict[str, PositiveInt] = Field(default_factory=dict)
-    spaces: dict[str, dict[str, dict[str, Any]]] = Field(default_factory=dict)
+    params: ParamsByMethod = Field(default_factory=dict)
+    trials: TrialsByMethod = Field(default_factory=dict)
+    spaces: Annotated[dict[str, dict[str, Range]], Known] = Field(default_factory=dict)
     # By table, row and figure.
     published: dict[str, dict[str, dict[str, float]]] = Field(default_factory=dict)
-
-    @field_validator("params", "trials", "spaces")
-    @classmethod
-    def _name_methods(cls, by_method: dict[str, Any]) -> dict[str, Any]:
-        for name in by_method:
-            if ":" not in name and name not in AUGMENTERS | DETECTORS:
-                raise ValueError(f"there is no method named {name}")
-        return by_method
 
     @classmethod
     def load(cls, quick: bool = False, file: Path | None = None, overrides: Sequence[str] = ()) -> Self:

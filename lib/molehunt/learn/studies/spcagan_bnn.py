@@ -14,19 +14,18 @@ from molehunt.learn.studies import day_cells
 from molehunt.learn.studies.cells import Cells, Result
 from molehunt.learn.studies.day_cells import Fold, Synthetic, columns_in, examples_in
 from molehunt.learn.studies.day_views import view, view_tables
-from molehunt.learn.studies.plan import Distinct, Method, Names, OneOrMore, Plan
+from molehunt.learn.studies.plan import NONE, Distinct, Known, Method, Names, OneOrMore, Plan
 from molehunt.learn.studies.scenario_figures import figures
-from molehunt.learn.tuning import Trial, best_trial
+from molehunt.learn.tuning import Trial, best_trial, trial_row
 from molehunt.settings import Listed, Section
 
 ARRAYS = ("features", "columns", "user", "day", "scenario", "stands_for", "thinned")
-NONE = "none"
 
 Tables = dict[str, pd.DataFrame]
 
 
 class Robustness(Section):
-    augmenters: Names
+    augmenters: Annotated[Names, Known]
     strengths: Annotated[list[PositiveFloat], OneOrMore, Listed, Distinct, Field(min_length=1)]
     surrogate: str
     training_strength: NonNegativeFloat
@@ -90,13 +89,7 @@ class _Study:
             **self._fidelity(),
             **self._views(),
             "trials": pd.DataFrame(
-                _place(fold)
-                | {
-                    "method": name,
-                    "trial": trial["number"],
-                    "loss": trial["loss"],
-                    "params": str(trial["params"]),
-                }
+                _place(fold) | {"method": name} | trial_row(trial)
                 for (fold, name), trials in self.searches.items()
                 for trial in trials
             ),

@@ -4,6 +4,7 @@ from itertools import combinations
 from typing import Any
 
 import pandas as pd
+from scipy import stats
 
 from molehunt.report.studies.event_fidelity import error_ratio, fidelity_sections
 from molehunt.report.studies.games import confusion_section, game_sections
@@ -11,8 +12,6 @@ from molehunt.report.studies.page import Page, Section, Tables, grid, over_seeds
 
 RUN = ["detector", "augmenter"]
 BINARY = ["F1", "precision", "recall"]
-# An F1 must differ by this many standard errors, over seeds, before the difference counts.
-CLEAR_DIFFERENCE = 2
 
 
 def page(tables: Tables, plan: dict[str, Any]) -> Page:
@@ -130,7 +129,7 @@ def _verdict(rows: pd.DataFrame, detector: str) -> str:
         gain = scores[one] - scores[other]
         if len(gain) == 1:
             verb = "differs, on one seed, from"
-        elif abs(gain.mean()) <= CLEAR_DIFFERENCE * gain.sem():
+        elif abs(gain.mean()) <= stats.t.ppf(0.975, len(gain) - 1) * gain.sem():
             verb = "is not clearly different from"
         else:
             verb = "does better than" if gain.mean() > 0 else "does worse than"
