@@ -20,7 +20,7 @@ logs:
   max_line_bytes: 1048576 # A longer line is rejected.
   max_recipients: 10000 # A message with more is rejected.
   max_rejected_share: 0.2 # Of one file's lines.
-  split_bytes: 67108864 # How much of a file one task parses.
+  split_bytes: 67108864 # A plain file is parsed in parallel, in pieces of this size.
 
 quality:
   min_users: 20 # A source is expected on a weekday when this many users usually produce it.

@@ -22,17 +22,18 @@ def add_others(daily: DataFrame) -> DataFrame:
     lately = Window.orderBy(F.unix_date("day")).rangeBetween(-OWNERSHIP_DAYS, -1)
     everyone = F.count("*").over(lately.partitionBy("measure", "value"))
     own = F.count("*").over(lately.partitionBy("measure", "value", "user"))
-    counts = {f"{m.name}_others": F.count_if(F.col("theirs") & (F.col("measure") == m.name)) for m in shared}
+    counts = {f"{m.name}_others": F.count_if(F.col("measure") == m.name) for m in shared}
     others = (
         uses.withColumn("theirs", everyone > 2 * own)
+        .where("theirs")  # Few are, so the wide daily rows need no shuffle.
         .groupBy("user", "day")
         .agg(*(count.cast("float").alias(name) for name, count in counts.items()))
     )
-    return daily.join(others, ["user", "day"], "left").fillna(0, list(counts))
+    return daily.join(F.broadcast(others), ["user", "day"], "left").fillna(0, list(counts))
 
 
 def add_peers(days: DataFrame, daily: DataFrame, people: DataFrame) -> DataFrame:
-    """The totals come from `daily`, the same user-days, which spares a shuffle of the wide rows."""
+    """Compares `days` with the rows of `daily`. The columns mean nothing on a day that `daily` lacks."""
     names = [measure.name for measure in measures() if "peers" in measure.transforms]
     terms = {"members": F.lit(1)}
     for name in names:
@@ -59,7 +60,7 @@ def add_peers(days: DataFrame, daily: DataFrame, people: DataFrame) -> DataFrame
         columns[f"{name}_peers"] = mean.cast("float")
         columns[f"{name}_peer_z"] = F.coalesce((terms[f"{name}_sum"] - mean) / spread, F.lit(0)).cast("float")
     joined = _add_role(days, people).join(
-        F.broadcast(groups), F.expr("day = peer_day AND role <=> peer_role")
+        F.broadcast(groups), F.expr("day = peer_day AND role <=> peer_role"), "left"
     )
     return joined.withColumns(columns).drop("role", *groups.columns)
 

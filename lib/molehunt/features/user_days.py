@@ -19,16 +19,14 @@ def user_days(
     in_reach = F.col("day").between(min(days) - timedelta(LOOK_BACK_DAYS), max(days))
     values = [measure.values_column for measure in measures() if measure.keeps_values]
     past = add_others(daily.where(in_reach).select("user", "day", *(m.name for m in measures()), *values))
+    # Peers and traits go on first: once the history is added, rows are too wide for Spark's compiled joins.
+    trait_names = [trait.name for trait in traits()]
+    scores = personalities.select("user", *(F.col(name).cast("float") for name in trait_names))
+    past = add_peers(past, daily.where(is_one_of(days)), people)
+    past = past.join(F.broadcast(scores), "user", "left").fillna(0, trait_names)
     schema = StructType(
         [*past.drop(*values).schema, *(StructField(name, FloatType()) for name in history_columns())]
     )
     by_user = past.repartition("user").sortWithinPartitions("user", "day")
     own = by_user.withColumn("wanted", F.expr(is_one_of(days))).mapInArrow(add_history, schema)
-    trait_names = [trait.name for trait in traits()]
-    scores = personalities.select("user", *(F.col(name).cast("float") for name in trait_names))
-    return (
-        add_peers(own, daily.where(is_one_of(days)), people)
-        .join(F.broadcast(scores), "user", "left")
-        .fillna(0, trait_names)
-        .select("user", "day", *features())
-    )
+    return own.select("user", "day", *features())

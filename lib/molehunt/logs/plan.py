@@ -17,6 +17,8 @@ from molehunt.settings import Logs, Settings
 
 COMPRESSED_COST = 10  # Of a byte, against a plain one.
 FILE_COST = 256 << 10
+# Starting a Python task costs a fifth of a second, so a large delivery's splits share one.
+MAX_SPLITS_A_TASK, TASKS_A_CORE = 8, 16
 
 
 class Signature(NamedTuple):
@@ -128,9 +130,10 @@ def misaligned(splits: list[Split], reports: Mapping[int, list[Report]]) -> dict
 
 
 def bundle(splits: Mapping[int, Split], split_bytes: int, cores: int) -> list[dict[int, Split]]:
-    """Tasks, the longest first, with small files sharing one."""
+    """Tasks, the longest first, with several splits sharing one."""
     costs = {at: _cost(split) for at, split in splits.items()}
-    room = min(split_bytes, sum(costs.values()) / cores)
+    a_core = sum(costs.values()) / cores
+    room = min(max(split_bytes, a_core / TASKS_A_CORE), MAX_SPLITS_A_TASK * split_bytes, a_core)
     tasks: list[dict[int, Split]] = []
     filled = math.inf
     for at in sorted(costs, key=costs.__getitem__, reverse=True):

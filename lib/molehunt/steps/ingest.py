@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing
 from datetime import UTC, date, datetime
 from functools import partial
@@ -91,7 +92,8 @@ def _write(lake: Lake, delivery: Delivery, plan: Plan, batches: Batches) -> list
     names = sorted({report.source for report in reports if report.source})
     same_source = F.col("source").isin(names)
     first_kept = expiry(lake).first_day
-    days = _days_kept(reports, first_kept)
+    days_by_file = {file: _days(its) for file, its in delivery.files.items()}
+    days = _days_kept(days_by_file.values(), first_kept)
     added, rejected = Counter[str](), Counter[str]()
     if days:
         log.info("Adding what is new among %s events of %s days", f"{days.total():,}", f"{len(days):,}")
@@ -102,9 +104,7 @@ def _write(lake: Lake, delivery: Delivery, plan: Plan, batches: Batches) -> list
         append_nothing(lake, "events")
     if rejects := sum(report.rejects for report in reports):
         # A rejected line is as old as the rest of its file.
-        expired = [
-            file for file, its in delivery.files.items() if max(_days(its), default=date.max) < first_kept
-        ]
+        expired = [file for file, its in days_by_file.items() if max(its, default=date.max) < first_kept]
         lines = delivery.blobs("rejects").where(~F.col("file").isin(expired))
         rejected = append_new(lake, "rejects", lines, {UNDATED: rejects}, same_source, batches)
     elif not lake.has("rejects"):  # Other tools can then read it, and find it empty.
@@ -115,21 +115,20 @@ def _write(lake: Lake, delivery: Delivery, plan: Plan, batches: Batches) -> list
 
     shared = {"ingested_at": datetime.now(UTC), "batch": batches.current}
     return [
-        _entry(reports, plan, added[file], rejected[file]) | shared
+        _entry(reports, days_by_file[file], plan, added[file], rejected[file]) | shared
         for file, reports in delivery.files.items()
         if reports[0].source
     ]
 
 
 def _days(reports: list[Report]) -> Counter[date]:
+    return sum((report.days for report in reports), Counter())
+
+
+def _days_kept(by_file: Iterable[Counter[date]], first_kept: date) -> Counter[date]:
     days: Counter[date] = Counter()
-    for report in reports:
-        days.update(report.days)
-    return days
-
-
-def _days_kept(reports: list[Report], first_kept: date) -> Counter[date]:
-    days = _days(reports)
+    for its in by_file:
+        days.update(its)
     kept = Counter({day: events for day, events in days.items() if day >= first_kept})
     if expired := days.total() - kept.total():
         log.warning(
@@ -138,10 +137,9 @@ def _days_kept(reports: list[Report], first_kept: date) -> Counter[date]:
     return kept
 
 
-def _entry(reports: list[Report], plan: Plan, added: int, rejected: int) -> Entry:
+def _entry(reports: list[Report], days: Counter[date], plan: Plan, added: int, rejected: int) -> Entry:
     file = reports[0].file
     lines = sum(report.lines for report in reports)
-    days = _days(reports)
     if rejected:
         example = next(report.first_reject for report in reports if report.first_reject)
         log.warning("%s lines of %s went to `rejects`; %s.", f"{rejected:,}", file, example)

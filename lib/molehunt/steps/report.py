@@ -124,6 +124,7 @@ def _peak_events(
         return {}
     events = lake.read("events").where(
         F.col("day").isin([case.peak_day for case in cases])
+        & F.col("user").isin([case.user for case in cases])  # Spares most rows the costlier test.
         & F.concat_ws(" ", "day", "user").isin([f"{case.peak_day} {case.user}" for case in cases])
     )
     kinds = {host: kind for kind, hosts in settings.site.categories.items() for host in hosts}
