@@ -8,7 +8,7 @@ from benchmarks.measure import HEADER
 from benchmarks.workshop import Company
 
 STAGES = {
-    "pipeline": ["tables", "quality", "run", "nightly"],
+    "pipeline": ["simulate", "tables", "quality", "run", "nightly"],
     "commands": ["commands", "formats", "evaluate"],
     "learners": ["aerl", "spcagan", "hybrid", "ctgan"],
 }

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.baselines import ctgan_search
 from benchmarks.baselines.keras_loops import FitHybrid, OnBatchAERL, OnBatchSPCAGAN, predict_draw_by_draw
 from benchmarks.measure import DisagreementError, Row, timed
-from molehunt.learn.augment.ctgan import CTGAN
+from molehunt.learn.augment.ctgan import CTGAN, WARM_UP_BATCH
 from molehunt.learn.augment.spcagan import SPCAGAN
 from molehunt.learn.detect.aerl import AERL
 from molehunt.learn.detect.hybrid import HybridBNN
@@ -20,7 +20,6 @@ from molehunt.learn.loop import device_name
 from molehunt.learn.tuning import SCORING_ROWS, search_space, tune_augmenter
 
 FEATURES, PAPER_FEATURES, ATTACKS = 150, 47, 700
-CTGAN_WARM_UP_BATCH = 128
 # How many times the default length our long fit runs, so that its steps outweigh the jitter of compiling.
 LONG_FIT = 3 if device_name().startswith("CPU") else 30
 
@@ -103,7 +102,7 @@ def ctgan(quick: bool) -> Iterator[Row]:
     made, _ = best.sample(
         {int(k): SCORING_ROWS * int((labels == k).sum()) // ATTACKS for k in set(labels)}, 1
     )
-    rows_seen = defaults.epochs * ATTACKS + defaults.warm_up_steps * CTGAN_WARM_UP_BATCH
+    rows_seen = defaults.epochs * ATTACKS + defaults.warm_up_steps * WARM_UP_BATCH
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         space = search_space("augmenters", "ctgan")
         theirs, stock = process.submit(ctgan_search.search, rows, labels, space, trials, rows_seen).result()

@@ -16,6 +16,12 @@ def _baseline(stage: str, source: Path, out: Path) -> float:
     return execute(sys.executable, "-m", "benchmarks.baselines", stage, source, out).seconds
 
 
+def simulate(company: Company) -> Iterator[Row]:
+    seconds = company.simulate().seconds
+    size = sum(log.stat().st_size for log in company.logs.glob("*.csv"))
+    yield Row("`simulate`", "", seconds, note=f"{size / 1e9:.1f} GB")
+
+
 def tables(company: Company) -> Iterator[Row]:
     ingest, features = company.build()
     both, lake = ingest.seconds + features.seconds, company.lake

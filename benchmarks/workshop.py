@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,15 +54,22 @@ class Company:
     release: str = "r4.2"
     seed: int = 11
 
-    @cached_property
+    @property
     def home(self) -> Path:
-        home = self.work / f"{self.release}-{self.users}x{self.days}"
-        if not (home / "night").exists():
-            shutil.rmtree(home, ignore_errors=True)
-            size = ["--users", self.users, "--days", self.days + 1, "--release", self.release]
-            execute("molehunt", "simulate", home, *size, "--seed", self.seed)
-            _hold_back_last_day(home / "logs", home / "night")
-        return home
+        if not (self._folder / "night").exists():
+            self.simulate()
+        return self._folder
+
+    @property
+    def _folder(self) -> Path:
+        return self.work / f"{self.release}-{self.users}x{self.days}"
+
+    def simulate(self) -> Outcome:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        size = ["--users", self.users, "--days", self.days + 1, "--release", self.release]
+        outcome = execute("molehunt", "simulate", self._folder, *size, "--seed", self.seed)
+        _hold_back_last_day(self._folder / "logs", self._folder / "night")
+        return outcome
 
     @property
     def logs(self) -> Path:

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from hyperopt import hp
 
+from molehunt.learn.augment.ctgan import PAC
 from molehunt.learn.fidelity import pmf_error
 from molehunt.learn.tuning import SCORING_ROWS, Space
-
-PAC = 10
 
 
 def search(

@@ -40,7 +40,9 @@ def connect(out: Path) -> duckdb.DuckDBPyConnection:
 def ingest(logs: Path, out: Path) -> None:
     db = connect(out)
     (out / "events").mkdir()
-    # Every row gets the word "_", so one group-by both sums its valences and drops its repeats.
+    # DuckDB underestimates the unnested words, and would hash them instead of the lexicon.
+    db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+    # Every row gets the word "_", which counts how often it was repeated.
     db.register("lexicon", pd.DataFrame((lexicon() | {"_": 0.0}).items(), columns=["word", "valence"]))
     db.execute("CREATE MACRO addresses(text) AS coalesce(string_split(lower(text), ';'), [])")
     for source, columns in PARTICULAR.items():
@@ -48,16 +50,17 @@ def ingest(logs: Path, out: Path) -> None:
         read.create_view("lines")
         columns = f"""'{source}' AS source, id, strptime(date, '%m/%d/%Y %H:%M:%S') AS time,
             upper(user) AS user, upper(pc) AS pc, {columns}"""
+        columns += ", length(content) AS length" * (source in WITH_CONTENT)
         rows = f"SELECT DISTINCT ON (id, time, user) *, time::DATE AS day FROM (SELECT {columns} FROM lines)"
         if source in WITH_CONTENT:
+            # A second, narrow scan is cheaper than carrying every column through the unnesting.
             words = "string_split(concat(regexp_replace(lower(content), '[^a-z ]+', ' ', 'g'), ' _'), ' ')"
-            rows = f"""
-                SELECT * EXCLUDE total, time::DATE AS day,
-                    if(length IS NULL, NULL, total / sqrt(total * total + {VADER_ALPHA}))::FLOAT AS sentiment
-                FROM (SELECT * EXCLUDE (word, valence), sum(valence) / count_if(word = '_') AS total
-                      FROM (SELECT * EXCLUDE words, unnest(words) AS word FROM (
-                                SELECT {columns}, length(content) AS length, {words} AS words FROM lines))
-                      JOIN lexicon USING (word) GROUP BY ALL)"""
+            db.execute(f"""CREATE OR REPLACE TABLE tones AS
+                SELECT id, sum(valence) / count_if(word = '_') AS total
+                FROM (SELECT id, unnest({words}) AS word FROM lines) JOIN lexicon USING (word) GROUP BY id""")
+            rows = f"""SELECT * EXCLUDE total,
+                if(length IS NULL, NULL, total / sqrt(total * total + {VADER_ALPHA}))::FLOAT AS sentiment
+                FROM ({rows}) JOIN tones USING (id)"""
         db.sql(rows).write_parquet(str(out / f"events/{source}.parquet"))
 
 

@@ -27,6 +27,7 @@ from molehunt.learn.fidelity import principal_axes
 
 # The critic judges this many rows at once, which discourages mode collapse.
 PAC = 10
+WARM_UP_BATCH = 128
 WORKERS = 2
 WORKER_IDLE_SECONDS = 600
 # ctgan's default batch, and so the least that it draws in an epoch.

@@ -10,7 +10,7 @@ import torch
 from ctgan.synthesizers.ctgan import Discriminator, Generator
 from torch.nn.functional import one_hot
 
-from molehunt.learn.augment.ctgan import PAC, Data, Layout, Weights
+from molehunt.learn.augment.ctgan import PAC, WARM_UP_BATCH, Data, Layout, Weights
 from molehunt.learn.augment.modes import REACH
 
 NOISE = 128
@@ -18,7 +18,6 @@ HIDDEN = (256, 256)
 TEMPERATURE = 0.2
 # At 1, the generator is slow to notice its condition among the noise.
 CONDITION_GAIN = 6
-WARM_UP_BATCH = 128
 WARM_UP_RATE = 5e-3
 # How closely a row's noise follows its scores. The blur keeps rows from being memorised.
 WARM_UP_SHARPNESS = 0.95
