@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/molehunt demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-slow: install
 	$(BIN)/pytest -m slow

@@ -14,6 +14,13 @@ SMALL_DATA = [
 ]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process has the Spark session and its lakes, while another runs the rest."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("spark" if "spark" in item.fixturenames else item.path.name))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_key():
     with pytest.MonkeyPatch.context() as patch:
