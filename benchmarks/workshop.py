@@ -32,14 +32,10 @@ class Outcome(NamedTuple):
 def execute(*command: object) -> Outcome:
     start = time.perf_counter()
     words = list(map(str, command))
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT, cwd=REPOSITORY
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words, output)
-    outcome = Outcome(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    measured = [sys.executable, "-m", "benchmarks.peak", *words]
+    printed = subprocess.check_output(measured, text=True, env=ENVIRONMENT, cwd=REPOSITORY)
+    output, _, kilobytes = printed.rpartition("\n")
+    outcome = Outcome(time.perf_counter() - start, int(kilobytes) / 1024, output)
     print(f"{outcome.seconds:.1f} s: {' '.join(words)}", file=sys.stderr)
     return outcome
 
