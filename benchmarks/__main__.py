@@ -20,12 +20,12 @@ def main() -> None:
     parser.add_argument(
         "stages", nargs="*", metavar="STAGE", help=f"any of {', '.join(modules)}; all by default"
     )
-    parser.add_argument("--quick", action="store_true", help="60 users for 164 days, and short training")
+    parser.add_argument("--quick", action="store_true", help="120 users for 164 days, and short training")
     parser.add_argument("--work", type=Path, default=Path("bench"), help="needs 35 GB at full size")
     options = parser.parse_args()
     if unknown := set(options.stages) - set(modules):
         parser.error(f"there is no stage {unknown.pop()}")
-    company = Company(options.work.absolute(), *((60, 164) if options.quick else (1000, 500)))
+    company = Company(options.work.absolute(), *((120, 164) if options.quick else (1000, 500)))
     print(HEADER)
     for stage in options.stages or modules:
         measure = getattr(import_module(f"benchmarks.{modules[stage]}"), stage)
