@@ -91,11 +91,14 @@ class Lake:
     def uri(self, table: str) -> str:
         return f"{self.root.uri}/{table}"
 
+    def log(self, table: str) -> Location:
+        return self.root / f"{table}/_delta_log"
+
     def version(self, table: str) -> int:
         """-1 for a table that has never been written."""
         if table not in self._versions:
             # Delta's own `history` would run a Spark job for this.
-            log = self.root / f"{table}/_delta_log"
+            log = self.log(table)
             commits = filter(COMMIT.fullmatch, log.names() if log.exists() else [])
             self._versions[table] = max((int(name.removesuffix(".json")) for name in commits), default=-1)
         return self._versions[table]
@@ -223,7 +226,7 @@ class Lake:
                 raise ConflictError(self._last_commit[0])
 
     def _log_entry(self, table: str, version: int) -> Location:
-        return self.root / f"{table}/_delta_log/{version:020}.json"
+        return self.log(table) / f"{version:020}.json"
 
 
 def _as_pandas(rows: DataFrame) -> pd.DataFrame:

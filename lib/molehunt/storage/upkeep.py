@@ -106,7 +106,7 @@ def purge_history(lake: Lake, table: str) -> None:
     logs = jvm.org.apache.spark.sql.delta.DeltaLog
     logs.forTable(lake.spark._jsparkSession, lake.uri(table)).checkpoint()
 
-    folder = lake.root / table / "_delta_log"
+    folder = lake.log(table)
     names = folder.names()
     if not any(".checkpoint." in name and _log_version(name) >= first_kept for name in names):
         raise OSError(f"Delta wrote no checkpoint in {folder}")
