@@ -96,6 +96,7 @@ def test_too_few_insiders_are_refused(data):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ("trials.none=2", "no method named none"),
         ("paper.trials.ctgna=2", "no method named ctgna"),
         ("paper.library.ctgna.epochs=2", "no method named ctgna"),
         ("detectors=[trees, 'sklearn.neighbors:KNeighborsClassifier']", "cannot weigh rows"),

@@ -27,9 +27,9 @@ OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, int | flo
 NONE = "none"  # In a list of augmenters, or of attacks.
 
 
-def _known(names: Collection[str]) -> Collection[str]:
+def _known(names: Collection[str], also: Collection[str] = ()) -> Collection[str]:
     for name in names:
-        if ":" not in name and name not in {*AUGMENTERS, *DETECTORS, NONE}:
+        if ":" not in name and name not in {*AUGMENTERS, *DETECTORS, *also}:
             raise ValueError(f"there is no method named {name}")
     return names
 
@@ -41,6 +41,7 @@ def _last_kind(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 Known = AfterValidator(_known)
+KnownOrNone = AfterValidator(lambda names: _known(names, also=[NONE]))
 ParamsByMethod = Annotated[dict[str, dict[str, Any]], Known]
 TrialsByMethod = Annotated[dict[str, PositiveInt], Known]
 Range = Annotated[dict[str, Any], AfterValidator(_last_kind)]

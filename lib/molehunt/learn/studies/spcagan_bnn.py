@@ -14,7 +14,7 @@ from molehunt.learn.studies import day_cells
 from molehunt.learn.studies.cells import Cells, Result
 from molehunt.learn.studies.day_cells import Fold, Synthetic, columns_in, examples_in
 from molehunt.learn.studies.day_views import view, view_tables
-from molehunt.learn.studies.plan import NONE, Distinct, Known, Method, Names, OneOrMore, Plan
+from molehunt.learn.studies.plan import NONE, Distinct, KnownOrNone, Method, Names, OneOrMore, Plan
 from molehunt.learn.studies.scenario_figures import figures
 from molehunt.learn.tuning import Trial, best_trial, trial_row
 from molehunt.settings import Listed, Section
@@ -25,7 +25,7 @@ Tables = dict[str, pd.DataFrame]
 
 
 class Robustness(Section):
-    augmenters: Annotated[Names, Known]
+    augmenters: Annotated[Names, KnownOrNone]
     strengths: Annotated[list[PositiveFloat], OneOrMore, Listed, Distinct, Field(min_length=1)]
     surrogate: str
     training_strength: NonNegativeFloat
