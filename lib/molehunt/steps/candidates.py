@@ -14,10 +14,7 @@ log = logging.getLogger(__name__)
 
 def candidates(settings: Settings, features: Sequence[str] | None = None) -> dict[str, Recipe]:
     """Each named candidate alone, and all but the control stacked."""
-    _check_names(settings)
-    features = features or feature_set(settings.train.features)
-    named = (Part.parse(name, settings.train.params, features) for name in settings.train.candidates)
-    parts = runnable(named)
+    parts = runnable(named_parts(settings, features))
     stack = tuple(part for part in parts if part.detector != CONTROL)
     return {recipe_name(recipe): recipe for recipe in [*((part,) for part in parts), stack] if recipe}
 
@@ -49,11 +46,14 @@ def columns_of(recipes: Iterable[Recipe]) -> list[str]:
     return sorted({name for recipe in recipes for part in recipe for name in part.features})
 
 
-def _check_names(settings: Settings) -> None:
-    """A mistyped name would otherwise be ignored, or surface minutes into a run."""
+def named_parts(settings: Settings, features: Sequence[str] | None = None) -> list[Part]:
+    """Refuses a mistyped name, which would otherwise be ignored, or surface minutes into a run."""
     for name, params in settings.train.params.items():
         make_detector(name, **params)
     for name in settings.augment.trials.keys() - AUGMENTERS.keys():
         make_augmenter(name)
     for name, params in settings.augment.params.items():
-        make_augmenter(name, **params)
+        if is_available(name) or name not in AUGMENTERS:
+            make_augmenter(name, **params)
+    features = features or feature_set(settings.train.features)
+    return [Part.parse(name, settings.train.params, features) for name in settings.train.candidates]

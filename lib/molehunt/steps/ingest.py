@@ -92,8 +92,8 @@ def _write(lake: Lake, delivery: Delivery, plan: Plan, batches: Batches) -> list
     names = sorted({report.source for report in reports if report.source})
     same_source = F.col("source").isin(names)
     first_kept = expiry(lake).first_day
-    days_by_file = {file: _days(its) for file, its in delivery.files.items()}
-    days = _days_kept(days_by_file.values(), first_kept)
+    days_by_file = {file: _total(part.days for part in its) for file, its in delivery.files.items()}
+    days = _days_kept(_total(days_by_file.values()), first_kept)
     added, rejected = Counter[str](), Counter[str]()
     if days:
         log.info("Adding what is new among %s events of %s days", f"{days.total():,}", f"{len(days):,}")
@@ -121,14 +121,14 @@ def _write(lake: Lake, delivery: Delivery, plan: Plan, batches: Batches) -> list
     ]
 
 
-def _days(reports: list[Report]) -> Counter[date]:
-    return sum((report.days for report in reports), Counter())
+def _total(counts: Iterable[Counter[date]]) -> Counter[date]:
+    total: Counter[date] = Counter()
+    for count in counts:
+        total.update(count)  # `sum` would copy the total for each of thousands of files.
+    return total
 
 
-def _days_kept(by_file: Iterable[Counter[date]], first_kept: date) -> Counter[date]:
-    days: Counter[date] = Counter()
-    for its in by_file:
-        days.update(its)
+def _days_kept(days: Counter[date], first_kept: date) -> Counter[date]:
     kept = Counter({day: events for day, events in days.items() if day >= first_kept})
     if expired := days.total() - kept.total():
         log.warning(

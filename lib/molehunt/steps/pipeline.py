@@ -27,10 +27,10 @@ def run(lake: Lake, settings: Settings, summary: Summary, logs: str, answers: st
     """Fills `summary` as it goes, so that a stopped run can still say what it did."""
     # A night has no use for the learners, which take seconds to import.
     from molehunt.steps.augment import augment
-    from molehunt.steps.candidates import candidates
+    from molehunt.steps.candidates import named_parts
     from molehunt.steps.train import train
 
-    candidates(settings)  # Refuses mistyped names before anything is written.
+    named_parts(settings)  # Refuses mistyped names before anything is written.
     with _on_record(lake, "run", summary):
         summary["ingest"] = ingest(lake, settings, logs, answers)
         summary["features"] = features(lake, settings)

@@ -30,7 +30,7 @@ from molehunt.storage.files import Location
 FORMAT_VERSION = 1
 # Every exception that Delta exports is a lost race, but in Python they share no base class.
 DELTA_CONFLICTS = tuple(getattr(delta.exceptions, name) for name in delta.exceptions.__all__)
-COMMIT = re.compile(r"\d{20}\.json")
+LOG_FILE = re.compile(r"\.?(\d{20})\.")
 LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
 T = TypeVar("T")
@@ -99,8 +99,9 @@ class Lake:
         if table not in self._versions:
             # Delta's own `history` would run a Spark job for this.
             log = self.log(table)
-            commits = filter(COMMIT.fullmatch, log.names() if log.exists() else [])
-            self._versions[table] = max((int(name.removesuffix(".json")) for name in commits), default=-1)
+            names = log.names() if log.exists() else []
+            commits = (log_version(name) for name in names if name == _commit_name(log_version(name)))
+            self._versions[table] = max(commits, default=-1)
         return self._versions[table]
 
     def has(self, table: str) -> bool:
@@ -226,7 +227,17 @@ class Lake:
                 raise ConflictError(self._last_commit[0])
 
     def _log_entry(self, table: str, version: int) -> Location:
-        return self.log(table) / f"{version:020}.json"
+        return self.log(table) / _commit_name(version)
+
+
+def log_version(name: str) -> int:
+    """Of a commit, a checkpoint or a checksum in a table's log, or -1."""
+    match = LOG_FILE.match(name)
+    return int(match[1]) if match else -1
+
+
+def _commit_name(version: int) -> str:
+    return f"{version:020}.json"
 
 
 def _as_pandas(rows: DataFrame) -> pd.DataFrame:

@@ -34,11 +34,12 @@ LOCAL_DEFAULTS = {
     "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
 }
 MEMORY_OPTIONS = "-XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:MetaspaceSize=512m"
+# Spark tests for nulls itself and reads only a batch's own rows, so Arrow's checks only slow it.
+ARROW_OPTIONS = "-Darrow.enable_unsafe_memory_access=true -Darrow.enable_null_check_for_get=false"
 # By default the JVM spends half of a short command optimising Spark's planner. These keep that for hot loops.
 JAVA_OPTIONS = (
     f"{MEMORY_OPTIONS} -XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=20000 "
-    "-XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=400000 "
-    "-Darrow.enable_unsafe_memory_access=true -Darrow.enable_null_check_for_get=false"
+    f"-XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=400000 {ARROW_OPTIONS}"
 )
 BRIEF_JAVA_OPTIONS = f"{MEMORY_OPTIONS} -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 # Results and the lake's format depend on these, so they hold in a borrowed session too.

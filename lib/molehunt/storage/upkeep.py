@@ -1,7 +1,6 @@
 """Changing a table in place: deleting, compacting, and removing what Delta keeps of its past."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, timedelta
@@ -11,7 +10,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from molehunt.days import is_one_of
-from molehunt.storage.lake import Lake
+from molehunt.storage.lake import Lake, log_version
 from molehunt.storage.session import configured
 
 TARGET_BYTES = 128 << 20
@@ -22,7 +21,6 @@ VACUUM = {
     "spark.databricks.delta.vacuum.logging.enabled": "false",
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",  # A table is one flat folder.
 }
-LOG_VERSION = re.compile(r"\.?(\d{20})\.")
 
 
 class DataFile(NamedTuple):
@@ -108,10 +106,10 @@ def purge_history(lake: Lake, table: str) -> None:
 
     folder = lake.log(table)
     names = folder.names()
-    if not any(".checkpoint." in name and _log_version(name) >= first_kept for name in names):
+    if not any(".checkpoint." in name and log_version(name) >= first_kept for name in names):
         raise OSError(f"Delta wrote no checkpoint in {folder}")
     for name in names:
-        if name.endswith(".tmp") or 0 <= _log_version(name) < first_kept:
+        if name.endswith(".tmp") or 0 <= log_version(name) < first_kept:
             (folder / name).delete()
     logs.clearCache()  # Its snapshots may rest on the entries that have gone.
     lake.forget(table)
@@ -145,11 +143,6 @@ def _live_files(lake: Lake, table: str) -> int:
 
 def _stored_files(lake: Lake, table: str) -> int:
     return sum(name.endswith(".parquet") for name in (lake.root / table).names())
-
-
-def _log_version(name: str) -> int:
-    match = LOG_VERSION.match(name)
-    return int(match[1]) if match else -1
 
 
 def _month(day: date) -> date:

@@ -9,7 +9,7 @@ from molehunt.learn.studies.cells import Cells
 from molehunt.learn.studies.ctgan_aerl import StudyPlan, run
 from molehunt.learn.studies.event_generators import imitate_identity
 from molehunt.learn.studies.games import Rows
-from molehunt.report.studies.ctgan_aerl import page
+from molehunt.report.studies.ctgan_aerl import _verdict, page
 
 CHEAP = ["detectors=[trees]", "augmenters=[none,mixture]", "paper.rows=300", "honest.rows=50"]
 SEARCHED = ["paper.library.mixture.components=1", "paper.trials.mixture=2"]
@@ -128,3 +128,21 @@ def test_copies_have_only_the_error_of_sampling(data):
     errors = pd.DataFrame(result["errors"]).set_index("rows")
     assert errors.error.iloc[-1] < 0.003 < errors.error.iloc[0]
     assert result["copy ratio"] == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("gains", "verb"),
+    [
+        (
+            [0.05, 0.1, 0.15],
+            "is not clearly different from",
+        ),  # 3.5 standard errors, where three seeds need 4.3
+        ([0.07, 0.1, 0.13], "does better than"),
+        ([-0.07, -0.1, -0.13], "does worse than"),
+        ([0.3], "differs, on one seed, from"),
+    ],
+)
+def test_few_seeds_need_a_wide_margin_to_claim_a_gain(gains, verb):
+    runs = [(seed, *run) for seed, gain in enumerate(gains) for run in (("none", 0.5), ("smote", 0.5 + gain))]
+    rows = pd.DataFrame(runs, columns=["seed", "augmenter", "F1"])
+    assert f"smote {verb} no augmentation" in _verdict(rows, "trees")
