@@ -5,11 +5,11 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.measure import HEADER
-from benchmarks.workshop import Company
+from benchmarks.workshop import SHORT_TRAINING, Company
 
 STAGES = {
     "pipeline": ["simulate", "tables", "quality", "run", "nightly"],
-    "commands": ["commands", "formats", "evaluate"],
+    "commands": ["commands", "formats", "evaluate", "training"],
     "learners": ["aerl", "spcagan", "hybrid", "ctgan"],
 }
 
@@ -25,7 +25,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.stages) - set(modules):
         parser.error(f"there is no stage {unknown.pop()}")
-    company = Company(options.work.absolute(), *((120, 164) if options.quick else (1000, 500)))
+    work = options.work.absolute()
+    company = Company(work, 120, 164, options=SHORT_TRAINING) if options.quick else Company(work, 1000, 500)
     print(HEADER)
     for stage in options.stages or modules:
         measure = getattr(import_module(f"benchmarks.{modules[stage]}"), stage)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 
 from benchmarks.measure import Row
-from benchmarks.workshop import Company, execute
+from benchmarks.workshop import SHORT_TRAINING, Company, execute
 
 
 def commands(company: Company) -> Iterator[Row]:
@@ -28,9 +28,25 @@ def evaluate(company: Company) -> Iterator[Row]:
     yield Row("`evaluate`", "", company.molehunt("evaluate").seconds)
 
 
+def _another(company: Company) -> Company:
+    """A small one, of another release and seed."""
+    return Company(company.work, max(company.users // 5, 60), 100, "r6.2", seed=12, options=SHORT_TRAINING)
+
+
+def training(company: Company) -> Iterator[Row]:
+    other = _another(company)
+    user_days = other.build()[1].result["user-days"]
+    jobs = {"augment": [], "train": [], "evaluate": ["--thin"]}
+    seconds = []
+    for way in (other.molehunt, other.submit):
+        other.unlearn()
+        seconds.append([way(job, *arguments).seconds for job, arguments in jobs.items()])
+    for job, *ways in zip(jobs, *seconds, strict=True):
+        yield Row(f"`{job}`, shortened", "spark-submit", *ways, note=f"{user_days:,} user-days")
+
+
 def formats(company: Company) -> Iterator[Row]:
-    """On a small company of another release and seed."""
-    other = Company(company.work, company.users // 5, 100, "r6.2", seed=12)
+    other = _another(company)
     other.fresh("lake")
     plain = other.molehunt("ingest", other.logs)
     stage, note = "`ingest`, r6.2's format", f"{plain.result['events']:,} events"

@@ -77,8 +77,7 @@ def quality(company: Company) -> Iterator[Row]:
 
 def run(company: Company) -> Iterator[Row]:
     """What is left of `run` once the tables are built."""
-    for table in ("generators", "synthetic", "searches", "models", "scores", "alerts"):
-        company.fresh(f"lake/{table}")
+    company.unlearn()
     outcome = company.molehunt("run", company.logs, "--answers", company.home / "answers")
     note = f"{outcome.result['features']['user-days']:,} user-days; driver {outcome.megabytes:,.0f} MB"
     yield Row("the rest of `run`: augment, train, score, report", "", outcome.seconds, note=note)

@@ -16,6 +16,8 @@ ENVIRONMENT = os.environ | {
     "MOLEHUNT_KEY": "benchmark",
     "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
 }
+SHORT_TRAINING = ("--set=train.folds=2", "--set=augment.trials.ctgan=1")
+LEARNED = ("generators", "synthetic", "searches", "models", "scores", "alerts")
 LAST_DAY_BYTES = 256 << 20  # More than one day of one log.
 
 
@@ -49,6 +51,7 @@ class Company:
     days: int
     release: str = "r4.2"
     seed: int = 11
+    options: tuple[str, ...] = ()
 
     @property
     def home(self) -> Path:
@@ -79,20 +82,24 @@ class Company:
         shutil.rmtree(self.home / name, ignore_errors=True)
         return self.home / name
 
+    def unlearn(self) -> None:
+        for table in LEARNED:
+            self.fresh(f"lake/{table}")
+
     def molehunt(self, *arguments: object) -> Outcome:
-        return execute("molehunt", *arguments, "--lake", self.lake, "--json")
+        return self._on_the_lake("molehunt", *arguments)
 
     def submit(self, job: str, *arguments: object) -> Outcome:
         script = REPOSITORY / "jobs" / f"{job}.py"
-        return execute(
-            "spark-submit", "--driver-memory", "8g", script, *arguments, "--lake", self.lake, "--json"
-        )
+        return self._on_the_lake("spark-submit", "--driver-memory", "8g", script, *arguments)
+
+    def _on_the_lake(self, *command: object) -> Outcome:
+        return execute(*command, *self.options, "--lake", self.lake, "--json")
 
     def build(self) -> tuple[Outcome, Outcome]:
         self.fresh("lake")
-        return self.molehunt("ingest", self.logs, "--answers", self.home / "answers"), self.molehunt(
-            "features"
-        )
+        ingest = self.molehunt("ingest", self.logs, "--answers", self.home / "answers")
+        return ingest, self.molehunt("features")
 
 
 def _hold_back_last_day(logs: Path, night: Path) -> None:
