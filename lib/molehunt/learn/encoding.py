@@ -52,7 +52,9 @@ class Encoding:
         return z * ops.rsqrt(SOFT_LIMIT**2 + ops.square(z)) * self.emphasis
 
     def ramps(self, x: Tensor) -> Tensor:
-        rise = (ops.take(x, self.ramp_column, axis=1) - self.ramp_start) * self.ramp_slope
+        # TensorFlow copies whole rows at once, but columns a value at a time.
+        values = ops.transpose(ops.take(ops.transpose(x), self.ramp_column, axis=0))
+        rise = (values - self.ramp_start) * self.ramp_slope
         return (ops.clip(rise, 0.0, 1.0) - self.ramp_mean) * self.emphasis[self.ramp_column]
 
     def __call__(self, x: Tensor) -> Tensor:
