@@ -10,7 +10,8 @@ def sum_up(described: DataFrame) -> DataFrame:
     """A column a measure, and for a distinct one the hashes of its values too, repeats included."""
     lists = {field.name for field in described.schema if isinstance(field.dataType, ArrayType)}
     columns = []
-    for measure in measures():
+    # For each event, Spark finds a list's filter by walking past all the aggregates before it.
+    for measure in sorted(measures(), key=lambda measure: not measure.distinct):
         if measure.distinct:
             values = _values(measure, is_list=measure.distinct in lists)
             columns.append(f"float(size(array_distinct({values}))) AS {measure.name}")

@@ -14,7 +14,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from molehunt.logs.blobs import BLOBS, blob
 from molehunt.logs.plan import bundle, misaligned
 from molehunt.logs.reader import Context, Report, Split, read_split
-from molehunt.storage.session import configured
+from molehunt.storage.session import configured, hasten_next_task
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +83,7 @@ class Delivery:
         log.debug("Parsing %d splits in %d tasks", len(splits), len(tasks))
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            hasten_next_task()
             for batch in batches:
                 for task in batch["id"].to_pylist():
                     yield from _parse(tasks[task], context)

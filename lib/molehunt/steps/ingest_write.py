@@ -19,7 +19,7 @@ from molehunt.logs.blobs import BLOBS, blob, by_day, conform, unpack
 from molehunt.logs.repeats import Pieces, group_days, identity, new_rows, share_of, upsert
 from molehunt.steps.expiry import expiry
 from molehunt.storage.lake import Lake
-from molehunt.storage.session import configured
+from molehunt.storage.session import configured, hasten_next_task
 
 # Statistics of other columns would also put names in Delta's log.
 SKIP_BY = {"events": ["day", "batch", "source"], "rejects": ["batch", "source"]}
@@ -68,6 +68,7 @@ def append_new(
                 yield blob(rows, day=day)
 
     def drop_repeats(group: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        hasten_next_task()
         entries = [entry for batch in group for entry in _share(batch, groups)]
         pieces = _in_order([entry for entry in entries if entry["file"]])
         if pieces:

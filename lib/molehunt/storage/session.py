@@ -27,6 +27,11 @@ DEFAULTS = {
     "spark.sql.objectHashAggregate.sortBased.fallbackThreshold": "32768",
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.ui.showConsoleProgress": "false",
+    "spark.sql.icu.caseMappings.enabled": "false",  # Its tables take a second to build.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",  # Several calls to Java for every expression.
+    # Otherwise glibc hands back each freed array's memory, and the next one must fault it in again.
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(128 << 20),
 }
 LOCAL_DEFAULTS = {
     "spark.driver.host": "127.0.0.1",
@@ -72,6 +77,11 @@ def configured(spark: SparkSession, properties: Mapping[str, str]) -> Iterator[N
                 spark.conf.unset(key)
             else:
                 spark.conf.set(key, old)
+
+
+def hasten_next_task() -> None:
+    """Call this in a task. Before the next, Spark has Python reread every archive that it remembers."""
+    sys.path_importer_cache.clear()
 
 
 def _borrow() -> SparkSession:
