@@ -27,6 +27,7 @@ DEFAULTS = {
     "spark.sql.objectHashAggregate.sortBased.fallbackThreshold": "32768",
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.ui.showConsoleProgress": "false",
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # The JVM never compiles a longer method.
     "spark.sql.icu.caseMappings.enabled": "false",  # Its tables take a second to build.
     "spark.python.sql.dataFrameDebugging.enabled": "false",  # Several calls to Java for every expression.
     # Otherwise glibc hands back each freed array's memory, and the next one must fault it in again.
