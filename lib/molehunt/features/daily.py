@@ -5,8 +5,9 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
 from molehunt.catalog.features import Measure, measures
+from molehunt.catalog.tables import tables
 
-KEY = ["user", "day"]
+KEY = tables()["daily"].key
 
 
 def sum_up(described: DataFrame) -> DataFrame:
